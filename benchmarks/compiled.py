@@ -17,6 +17,7 @@ import jax.numpy as jnp
 import numpy as np
 import workloads_derivatives
 import workloads_formulas
+from workloads_further import FURTHER
 
 import matrixcook as mc
 from matrixcook.codegen.backends.traced import Namespace
@@ -32,7 +33,7 @@ SETTLING = 0.12  # seconds for the last contender's idle threads to stop spinnin
 class Result(NamedTuple):
     seconds: dict[str, float]
     first: dict[str, float]
-    memory: float
+    memory: float | None
 
     @property
     def speedup(self):
@@ -40,7 +41,7 @@ class Result(NamedTuple):
 
     @property
     def over_hand(self):
-        return self.seconds["matrixcook"] / self.seconds["hand"]
+        return self.seconds["matrixcook"] / self.seconds["hand"] if "hand" in self.seconds else None
 
 
 def with_matrixcook(workload, operands):
@@ -58,7 +59,10 @@ def with_jax(workload, operands):
         hessian=jax.hessian,
         jacobian=jax.jacfwd,
         softplus=jax.nn.softplus,
-        logsumexp=jax.nn.logsumexp,
+        logsumexp=lambda x: jax.nn.logsumexp(x, 0),
+        softmax=jax.nn.softmax,
+        jacrev=jax.jacrev,
+        solve_lower=lambda L, b, trans=False: jax.scipy.linalg.solve_triangular(L, b, int(trans), lower=True),
         solve=jnp.linalg.solve,
         cholesky=jnp.linalg.cholesky,
         cho_solve=lambda L, b: jax.scipy.linalg.cho_solve((L, True), b),
@@ -78,6 +82,9 @@ def with_torch(workload, operands):
         eye=functools.partial(torch.eye, dtype=torch.float64),
         softplus=torch.nn.functional.softplus,
         logsumexp=lambda x: torch.logsumexp(x, 0),
+        softmax=lambda x: torch.softmax(x, 0),
+        jacrev=torch.func.jacrev,
+        solve_lower=lambda L, b, trans=False: torch.linalg.solve_triangular(L.T if trans else L, b, upper=trans),
         solve=torch.linalg.solve,
         cholesky=torch.linalg.cholesky,
         cho_solve=lambda L, b: torch.cholesky_solve(b.reshape(len(b), -1), L).reshape(b.shape),
@@ -118,19 +125,21 @@ def peak_bytes(function):
 
 def measure(workload, scale):
     operands = workload.operands(scale)
-    wanted = outputs(workload.by_hand(*operands))
-    functions, first = {}, {}
+    functions, first, values = {}, {}, {}
     for name, prepare in CONTENDERS.items():
+        if name == "hand" and not workload.by_hand:
+            continue
         own = jax.block_until_ready(list(map(jnp.asarray, operands))) if name == "jax" else operands
         start = time.perf_counter()
         functions[name] = prepare(workload, own)
-        value = functions[name]()
+        values[name] = functions[name]()
         first[name] = time.perf_counter() - start
-        for got, want in zip(outputs(value), wanted, strict=True):
+        for got, want in zip(outputs(values[name]), outputs(values["matrixcook"]), strict=True):
             assert got.shape == want.shape and abs(got - want).max() < 1e-8 * abs(want).max(), (name, workload.name)
     rounds = [{name: least_time(function) for name, function in functions.items()} for _ in range(ROUNDS)]
     seconds = {name: min(times[name] for times in rounds) for name in functions}
-    return Result(seconds, first, peak_bytes(functions["matrixcook"]) / peak_bytes(functions["hand"]))
+    memory = workload.by_hand and peak_bytes(functions["matrixcook"]) / peak_bytes(functions["hand"])
+    return Result(seconds, first, memory)
 
 
 def row(*cells):
@@ -138,7 +147,11 @@ def row(*cells):
 
 
 def milliseconds(seconds):
-    return np.format_float_positional(seconds * 1e3, precision=3, fractional=False, trim="-")
+    return np.format_float_positional(seconds * 1e3, precision=3, fractional=False, trim="-") if seconds else ""
+
+
+def ratio(value):
+    return f"{value:.2f}" if value else ""
 
 
 def main():
@@ -146,7 +159,7 @@ def main():
     parser.add_argument("names", nargs="*", default=[""])
     parser.add_argument("--scales", nargs="+", type=float, default=[1, 0.4, 0.1])
     options = parser.parse_args()
-    chosen = [w for w in STANDARD + workloads_derivatives.FURTHER if any(name in w.name for name in options.names)]
+    chosen = [w for w in STANDARD + FURTHER if any(name in w.name for name in options.names)]
     # Imports and first uses, of every library, are charged to no workload.
     measure(STANDARD[0]._replace(formula="grad(norm(y - X@w)**2, w)"), 0.7)
     others = [f"speed-up at {scale:g}" for scale in options.scales[1:]]
@@ -158,10 +171,10 @@ def main():
         main_result, *smaller = results[workload.name] = [measure(workload, scale) for scale in options.scales]
         row(
             workload.name,
-            *map(milliseconds, main_result.seconds.values()),
+            *[milliseconds(main_result.seconds.get(name)) for name in CONTENDERS],
             f"**{main_result.speedup:.2f}**",
-            f"{main_result.over_hand:.2f}",
-            f"{main_result.memory:.1f}",
+            ratio(main_result.over_hand),
+            ratio(main_result.memory),
             *[f"{result.speedup:.2f}" for result in smaller],
             *[milliseconds(main_result.first[name]) for name in ("matrixcook", "jax")],
         )
@@ -172,7 +185,7 @@ def summarise(results, scales):
     groups = {
         "standard": [w.name for w in STANDARD],
         "standard, without the five largest gains": None,
-        "further": [w.name for w in workloads_derivatives.FURTHER],
+        "further": [w.name for w in FURTHER],
     }
     print()
     row("workloads", "scale", "speed-up: geometric mean", "median", "least", "over hand: mean", "most", "memory: most")
@@ -182,10 +195,12 @@ def summarise(results, scales):
             column = [results[name][place] for name in names or groups["standard"] if name in results]
             column = column if names else sorted(column, key=lambda result: result.speedup)[:-5]
             if column:
-                speedups, ratios = [result.speedup for result in column], [result.over_hand for result in column]
+                speedups = [result.speedup for result in column]
                 figures = [f(speedups) for f in (statistics.geometric_mean, statistics.median, min)]
-                figures += [statistics.geometric_mean(ratios), max(ratios), max(result.memory for result in column)]
-                row(title, f"{scale:g}", *[f"{figure:.2f}" for figure in figures])
+                if tuned := [result for result in column if result.over_hand]:
+                    ratios = [result.over_hand for result in tuned]
+                    figures += [statistics.geometric_mean(ratios), max(ratios), max(result.memory for result in tuned)]
+                row(title, f"{scale:g}", *map(ratio, figures))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ class Workload(NamedTuple):
     sizes: dict[str, int]
     formula: str | list[str]
     peer: Callable  # from a namespace of JAX's or PyTorch's functions to the function that their user would write
-    by_hand: Callable
+    by_hand: Callable | None = None
 
     def operands(self, scale):
         rng = np.random.default_rng(0)
@@ -27,4 +27,6 @@ def _drawn(rng, shape, words):
     if "positive" in words:
         return rng.uniform(0.5, 2, shape or None)
     values = rng.standard_normal(shape) / (shape[-1] ** 0.5 if len(shape) == 2 else 1)
+    if "lower" in words:
+        return np.tril(values) + 2 * np.eye(shape[0])
     return values + values.T + 4 * np.eye(shape[0]) if {"spd", "psd", "symmetric"} & {*words} else values

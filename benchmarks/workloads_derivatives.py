@@ -113,24 +113,6 @@ def backpropagation(*arrays):
     return gradients[::-1]
 
 
-def kronecker_peer(xp):
-    return lambda A, B, X: xp.solve(B, xp.solve(A, X.T).T).T.reshape(-1)
-
-
-def low_rank_peer(xp):
-    def loss(W, s, x):
-        L = xp.cholesky(W @ W.T + s * xp.eye(len(W)))
-        return 2 * xp.sum(xp.log(xp.diagonal(L))) + x @ xp.cho_solve(L, x)
-
-    return xp.grad(loss)
-
-
-def low_rank_gradient(W, s, x):
-    solved = np.linalg.solve(W.T @ W + s * np.eye(W.shape[1]), W.T).T
-    alpha = (x - solved @ (x @ W)) / s
-    return 2 * (solved - np.outer(alpha, alpha @ W))
-
-
 STANDARD = [
     *[regression_gradient(name, *size) for size in ((100, 10), (50_000, 150)) for name in LOSSES],
     Workload(
@@ -196,40 +178,5 @@ STANDARD = [
         [f"grad({NETWORK_LOSS}, W{k})" for k in LAYERS],
         network_peer,
         backpropagation,
-    ),
-]
-
-FURTHER = [
-    Workload(
-        "completion-gradient",
-        "U: m x k, V: n x k, T: m x n",
-        {"m": 2000, "n": 1500, "k": 20},
-        "grad(norm(T - U@V.T)**2, U)",
-        lambda xp: xp.grad(lambda U, V, T: xp.sum((T - U @ V.T) ** 2)),
-        lambda U, V, T: 2 * (U @ (V.T @ V) - T @ V),
-    ),
-    Workload(
-        "low-rank-gaussian-gradient",
-        "W: n x k, s: positive, x: n",
-        {"n": 1000, "k": 20},
-        "grad(logdet(W@W.T + s*eye(n)) + x.T@inv(W@W.T + s*eye(n))@x, W)",
-        low_rank_peer,
-        low_rank_gradient,
-    ),
-    Workload(
-        "kronecker-solve",
-        "A: m x m spd, B: n x n spd, X: n x m",
-        {"m": 400, "n": 300},
-        "inv(kron(A, B))@vec(X)",
-        kronecker_peer,
-        lambda A, B, X: lapack.dposv(A.T, lapack.dposv(B.T, X, lower=True)[1].T, lower=True)[1].reshape(-1),
-    ),
-    Workload(
-        "symmetric-quadratic-gradient",
-        "x: n, A: n x n symmetric",
-        {"n": 1200},
-        "grad(x.T@A@x, x)",
-        lambda xp: xp.grad(lambda x, A: x @ A @ x),
-        lambda x, A: 2 * (A @ x),
     ),
 ]
