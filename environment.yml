@@ -9,6 +9,7 @@ dependencies:
   - numpy>=2.2
   - scipy>=1.15
   - lark>=1.2
+  - threadpoolctl>=3.5
   - scikit-learn>=1.6
   - numba>=0.61
   - matplotlib-base>=3.9

@@ -2,10 +2,12 @@
 
 import contextlib
 import itertools
+import math
 import random
 from unittest import mock
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import matrixcook as mc
 from matrixcook.algebra import build, indexing
@@ -13,9 +15,9 @@ from matrixcook.algebra.build import add, diag, eye, inv, matmul, mul, sub, tran
 from matrixcook.algebra.traversal import sizes_of, symbols_of
 from matrixcook.api.formula import Formula
 from matrixcook.codegen.backends import numpy_backend
+from matrixcook.codegen.planning import passes
 from matrixcook.codegen.planning.context import Context
-from matrixcook.codegen.planning.loops import with_row_blocks
-from matrixcook.codegen.planning.planner import plan
+from matrixcook.codegen.planning.effort import Effort
 from matrixcook.codegen.planning.steps import all_steps
 from matrixcook.verify.arithmetic import Undefined
 from matrixcook.verify.evaluator import evaluate
@@ -49,7 +51,7 @@ def steps_of(formulas, **sizes):
     """The steps of the NumPy backend's plan at these sizes."""
     nodes = [f._node for f in (formulas if isinstance(formulas, list) else [formulas])]
     context = Context({size: sizes[size.name] for size in sizes_of(*nodes)}, may_assume=True)
-    return all_steps(with_row_blocks(plan(nodes, context), context))
+    return all_steps(numpy_backend.numpy_plan(nodes, context))
 
 
 @contextlib.contextmanager
@@ -60,6 +62,18 @@ def planned_for(pretended):
         return Context({size: pretended.get(size.name, n) for size, n in sizes.items()}, may_assume)
 
     with mock.patch.object(numpy_backend, "Context", context if pretended else Context):
+        yield
+
+
+@contextlib.contextmanager
+def in_passes(rows, threads):
+    """Whatever can run in blocks of rows does, however small it is."""
+    with (
+        mock.patch.object(passes, "_SMALLEST", 0),
+        mock.patch.object(Effort, "in_pass", return_value=-math.inf),
+        mock.patch.object(Effort, "block_rows", return_value=rows),
+        threadpool_limits(threads),
+    ):
         yield
 
 

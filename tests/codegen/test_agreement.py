@@ -12,7 +12,15 @@ from matrixcook.algebra.nodes import OPERATORS
 from matrixcook.codegen import kernels
 from matrixcook.codegen.planning.rules import RULES
 from matrixcook.codegen.source import dialects
-from tests.codegen.harness import PRETENDED, any_formulas, assert_agrees, planned_for, standalone, structured_formulas
+from tests.codegen.harness import (
+    PRETENDED,
+    any_formulas,
+    assert_agrees,
+    in_passes,
+    planned_for,
+    standalone,
+    structured_formulas,
+)
 
 SEEDS = strategies.integers(0, 10**6)
 SIZES = strategies.sampled_from([(4, 3), (2, 4), (3, 3), (1, 2), (3, 1), (5, 2)]).map(lambda p: {"m": p[0], "n": p[1]})
@@ -47,6 +55,14 @@ def test_templates_call_only_kernels_that_exist():
 @given(SEEDS, SIZES, PLANS)
 def test_numpy(family, seed, sizes, pretended):
     with planned_for(pretended):
+        assume(assert_agrees(family(seed), mc.lambdify, seed, sizes))
+
+
+@FAMILIES
+@quickly(150)
+@given(SEEDS, SIZES, PLANS, strategies.integers(1, 3), strategies.integers(1, 4))
+def test_passes_over_rows(family, seed, sizes, pretended, rows, threads):
+    with planned_for(pretended), in_passes(rows, threads):
         assume(assert_agrees(family(seed), mc.lambdify, seed, sizes))
 
 

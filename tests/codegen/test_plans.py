@@ -7,9 +7,8 @@ import pytest
 
 import matrixcook as mc
 from matrixcook.algebra.traversal import sizes_of
-from matrixcook.codegen.planning import loops
 from matrixcook.verify.evaluator import Point, evaluate
-from tests.codegen.harness import declared, is_close, parsed, steps_of
+from tests.codegen.harness import declared, is_close, parsed, planned_for, steps_of
 
 WHERE = (
     "X: N x d, Y: N x k, y: N, p: N positive, u: N, w: d, v: d, A: d x d, B: d x d, G: k x d, S: d x d spd, "
@@ -65,7 +64,7 @@ def assert_right(formulas, values, sizes=SIZES):
         (["det(A)", "inv(A)@w", "inv(A.T)@v", "logdet(A)"], {"lu": 1}),
         ("inv(L)@y + inv(D)@y", {"lu": 0, "cholesky": 0}),
         ("trace(X@A@X.T)", {"inner": 1, "trace": 0}),
-        ("diag(X@inv(S)@X.T)", {"solve_triangular": 1, "row_dots": 1}),
+        ("diag(X@inv(S)@X.T)", {"triangular_matmul": 1, "row_dots": 1}),
         ("(X@A@X.T)[2, 3]", {"gram": 0, "matmul": 2}),
         ("(diag(p) - p@p.T)@y", {"outer": 0}),
         ("(eye(N) - ones(N, N)/N)@X", {"add_diagonal": 0}),
@@ -77,7 +76,7 @@ def assert_right(formulas, values, sizes=SIZES):
         ("X.T@(diag(p) - p@p.T)@X", {"weighted_gram": 1}),
         ("(K + (y@u.T - eye(N) + 2*u@y.T)/lam)/t", {"outer": 0, "matmul": 1, "add": 1, "add_diagonal": 1}),
         (["hadamard(X, tanh(X))@w", "hadamard(X.T, tanh(X.T))@y"], {"tanh": 1, "multiply": 1}),
-        ("X@inv(S)", {"solve_triangular": 2}),
+        ("G@inv(S)", {"solve_triangular": 2}),
         ("K + L + L.T", {"add": 2}),
         ("(L + L.T)/2", {"add_transpose": 1}),
         ("inv(X@X.T + lam*eye(N))@y", {"at_most_one": 1, "cholesky": 1}),
@@ -125,27 +124,38 @@ def test_a_kalman_update_shares_its_products():
     gain = "S@G.T@inv(G@S@G.T + R)"
     steps = steps_of(parsed([gain, f"(eye(d) - {gain}@G)@S"], WHERE), d=400, k=400)
     kernels = Counter(step.kernel for step in steps)
-    assert [kernels[name] for name in ("matmul", "cholesky", "solve_triangular", "gram")] == [2, 1, 2, 1]
+    assert [kernels[name] for name in ("matmul", "cholesky", "triangular_matmul", "gram")] == [2, 1, 2, 1]
 
 
 @pytest.mark.parametrize(
-    "texts",
+    ("texts", "passes"),
     [
-        ["X.T@(sigmoid(X@w) - y)"],
-        ["sum(softplus(X@w))", "X.T@sigmoid(X@w)", "X.T@diag(sigmoid(X@w))@X"],
-        ["X.T@tanh(X@w - sum(X@v)/N)", "X@v"],
-        ["tanh(G@X.T)@X", "sum(log(exp(X@G.T)@ones(k)))"],
+        (["X.T@(sigmoid(X@w) - y)"], 1),
+        (["sum(softplus(X@w))", "X.T@sigmoid(X@w)", "X.T@diag(sigmoid(X@w))@X"], 1),
+        (["X.T@tanh(X@w - sum(X@v)/N)", "X@v"], 2),
+        (["tanh(G@X.T)@X", "sum(log(exp(X@G.T)@ones(k)))"], 1),
+        (["hadamard(X, tanh(X))", "exp(G@X.T)", "tanh(X).T"], 1),
+        (["diag(X@inv(X.T@diag(exp(y))@X)@X.T)"], 2),
     ],
 )
-def test_tall_data_is_read_in_row_blocks(texts, values, monkeypatch):
-    monkeypatch.setattr(loops, "_SMALLEST_BLOCKED", 20_000)
-    monkeypatch.setattr(loops, "_BLOCK", 70_000 if len(texts) == 3 else 17_000)
-    sizes = SIZES | {"N": 2000}
+def test_tall_data_is_read_in_row_blocks(texts, passes):
+    sizes = {"N": 3001, "d": 12, "k": 5}
     rng = np.random.default_rng(1)
-    tall = {symbol: drawn(symbol, rng, sizes) for symbol in values if str(symbol) in ["X", "y", "w", "v", "G"]}
-    formulas = parsed(texts, WHERE)
-    assert any(step.kernel == "row_blocks" and step.options["rows"] < 2000 for step in steps_of(formulas, **sizes))
-    assert_right(formulas, tall, sizes)
+    tall = {symbol: drawn(symbol, rng, sizes) for symbol in declared(WHERE) if str(symbol) in "XywvG"}
+    formulas, pretended = parsed(texts, WHERE), sizes | {"N": 10**6}
+    assert sum(step.kernel == "row_blocks" for step in steps_of(formulas, **pretended)) == passes
+    with planned_for(pretended):
+        assert_right(formulas, tall, sizes)
+
+
+@pytest.mark.parametrize("text", ["X@w", "X@A", "inv(X@X.T + K)@X@tanh(X.T@tanh(X@w))"])
+def test_the_blas_keeps_the_work_that_it_shares_well(text):
+    assert all(step.kernel != "row_blocks" for step in steps_of(parsed(text, WHERE), N=8000, d=600))
+
+
+def test_a_triangle_is_inverted_once_for_many_columns():
+    kernels = Counter(step.kernel for step in steps_of(parsed(["X@inv(S)", "inv(S)@w"], WHERE), N=3000, d=400))
+    assert [kernels[name] for name in ("invert_triangular", "triangular_matmul", "solve_triangular")] == [1, 2, 2]
 
 
 def network(layers, shape, layer):

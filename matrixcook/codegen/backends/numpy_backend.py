@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import linalg, special
 
+from matrixcook.algebra.nodes import Node
 from matrixcook.codegen import kernels
 from matrixcook.codegen.backends.base import Compiled, Layout
 from matrixcook.codegen.kernels import pools, structure
+from matrixcook.codegen.kernels.threads import with_own_threads
 from matrixcook.codegen.least_squares import least_squares
 from matrixcook.codegen.planning.context import Context
-from matrixcook.codegen.planning.loops import with_row_blocks
+from matrixcook.codegen.planning.passes import with_row_passes
 from matrixcook.codegen.planning.planner import plan
 from matrixcook.codegen.planning.steps import Plan, Step, all_steps
+from matrixcook.codegen.planning.triangles import with_tuned_triangles
 from matrixcook.codegen.source import dialects, recipes
 from matrixcook.errors import ArgumentError, SingularMatrixError
 
@@ -93,16 +96,21 @@ class NumpyFunction(Compiled):
 
     def _generated(self, layout: Layout, context: Context) -> Callable[..., Any]:
         def is_large(step: Step) -> bool:
-            return step.kernel == "lu" or bool(step.node and context.ordering.entries(step.node) >= _WORTH_RELEASING)
+            return step.kernel == "lu" or context.entries(step) >= _WORTH_RELEASING
 
-        steps = with_row_blocks(plan(self._formulas, context), context)
-        pool = _pool(steps, context)
-        namespace = NAMESPACE | pool._asdict() | {"pool": pool}
-        return self._function(steps, layout, dialects.NUMPY, namespace, is_large)
+        steps = numpy_plan(self._formulas, context)
+        has_passes = any(step.kernel == "row_blocks" for step in steps.steps)
+        pool = pools.SERIAL if has_passes else _pool(steps, context)
+        run = self._function(steps, layout, dialects.NUMPY, NAMESPACE | pool._asdict() | {"pool": pool}, is_large)
+        return functools.partial(with_own_threads, run) if has_passes else run
+
+
+def numpy_plan(formulas: Sequence[Node], context: Context) -> Plan:
+    return with_row_passes(with_tuned_triangles(plan(formulas, context), context), context)
 
 
 def _pool(plan: Plan, context: Context) -> pools.Pool:
     steps = all_steps(plan)
-    if all(context.ordering.entries(step.node) < _THREADED for step in steps if step.node):
-        return pools.SMALL
+    if all(context.entries(step) < _THREADED for step in steps):
+        return pools.SERIAL
     return pools.SCIPY if any(step.kernel in dialects.USES_SCIPY for step in steps) else pools.NUMPY

@@ -12,16 +12,13 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from matrixcook.codegen.kernels.functions import product
-from matrixcook.codegen.kernels.pools import Array, by_columns, mirrored, scipy_matmul
-from matrixcook.codegen.kernels.products import triangular_action
+from matrixcook.codegen.kernels.pools import Array, by_columns, mirrored, scipy_matmul, triangular_action
 from matrixcook.codegen.kernels.structure import probe
 from matrixcook.errors import ArgumentError, SingularMatrixError
 
 _EPS = float(np.finfo(float).eps)
 _LEAST_RCOND = 10 * _EPS  # rounding in a long product can lift a singular matrix to several times _EPS
 _SAFE_GROWTH = 1e7
-# With so many columns for each row, a triangle's inverse repays its cost, and has the forward error of substitution.
-_MANY_COLUMNS = 4
 
 
 class NotDefiniteError(SingularMatrixError):
@@ -58,10 +55,12 @@ def reciprocal(entries: Array, name: str) -> Array:
     return 1.0 / entries
 
 
-def cholesky(a: Array, name: str, overwrite: bool = False) -> Array:
+def cholesky(a: Array, name: str, overwrite: bool = False, clean: bool = True) -> Array:
+    """The lower triangular factor. Unless `clean` is set, what is above the diagonal is left as it was."""
     diagonal = a.diagonal().copy()
-    factor, failed = lapack.dpotrf(by_columns(a)[0], lower=True, overwrite_a=overwrite)
+    factor, failed = lapack.dpotrf(by_columns(a)[0], lower=True, clean=clean, overwrite_a=overwrite)
     if failed or not _growth(factor, diagonal) < _SAFE_GROWTH:
+        factor = np.triu(factor.T).T
         _require_finite(factor, name)
         if failed:
             _indefinite(name)
@@ -132,8 +131,6 @@ def regular_lu(factored: LU, a: Array, name: str) -> LU:
 def solve_triangular(t: Array, b: Array, lower: bool, transposed: bool, overwrite: bool = False) -> Array:
     if transposed:
         t, lower = t.T, not lower
-    if b.ndim == 2 and b.shape[1] >= _MANY_COLUMNS * len(b):
-        return triangular_action(blas.dtrmm, invert_triangular(t, lower), b, lower, overwrite)
     if b.ndim == 2:
         return triangular_action(blas.dtrsm, t, b, lower, overwrite)
     triangle, flipped = by_columns(t)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
-from matrixcook.codegen.kernels.pools import Array, by_columns, mirrored, scipy_gram
+from matrixcook.codegen.kernels.pools import Array, by_columns, scipy_gram, scipy_matmul, scipy_triangular_matmul
 
 _STRIP = 128
 
@@ -23,30 +23,17 @@ def weighted_gram(x: Array, weights: Array, gram: Callable[[Array], Array]) -> A
     return np.subtract(gram(rows[:-count]) if count < len(rows) else 0.0, result, result)
 
 
-def triangular_action(routine: Callable[..., Array], t: Array, b: Array, lower: bool, overwrite: bool = False) -> Array:
-    """BLAS's trmm or trsm, with either operand in either memory order. The result has b's."""
-    (triangle, flipped), (right, on_the_right) = by_columns(t), by_columns(b)
-    options = {"side": on_the_right, "lower": lower != flipped, "trans_a": flipped != on_the_right}
-    result = routine(1.0, triangle, right, overwrite_b=overwrite, **options)
-    return result.T if on_the_right else result
-
-
-def triangular_matmul(t: Array, b: Array, lower: bool) -> Array:
-    return triangular_action(blas.dtrmm, t, b, lower)
-
-
 def congruence(b: Array, middle: Array, definite: bool) -> Array:
     """B'MB for a symmetric M, from one triangle of M or, if that pays, from its Cholesky factor."""
     inner, cols = b.shape
     if definite and inner**2 < 2 * cols**2:
         factor, failed = lapack.dpotrf(by_columns(middle)[0], lower=True, clean=False)
         if not failed:
-            return scipy_gram(triangular_matmul(factor.T, b, lower=False))
+            return scipy_gram(scipy_triangular_matmul(factor.T, b, lower=False))
     # With M = T + T', B'MB = B'(TB) + (TB)'B.
-    half = triangular_matmul(middle, b, lower=True)
-    half -= middle.diagonal()[:, None] / 2 * b
-    left, transposed = by_columns(b)
-    return mirrored(blas.dsyr2k(1.0, left, half.T if transposed else half, trans=not transposed, lower=True))
+    half = scipy_triangular_matmul(middle, b, lower=True)
+    half -= middle.diagonal()[:, None] / 2 * (b if half.strides == b.strides else b.T.copy().T)
+    return add_transpose(scipy_matmul(b.T, half))
 
 
 def add_transpose(a: Array) -> Array:

@@ -1,42 +1,47 @@
 """One pass over tall data, a block of rows at a time."""
 
-import contextvars
-import functools
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from matrixcook.codegen.kernels.pools import NUMPY, Array, Pool
-
-_THREADS = min(os.cpu_count() or 1, 4)
-_PARTS_OF_A_BLOCK = 5  # so that a part stays in cache near its core, and the BLAS starts no threads for it
+from matrixcook.codegen.kernels.pools import Array
+from matrixcook.codegen.kernels.threads import over_shares, stretches, thread_count, totals
 
 
-def sum_over_row_blocks(
-    body: Callable[..., tuple[Array, ...]], rows: int, axes: tuple[int, ...], pool: Pool, is_light: bool, *arrays: Array
+def over_row_blocks(
+    body: Callable[..., Sequence[Array]],
+    rows: int,
+    axes: tuple[int, ...],
+    stacked: tuple[tuple[int, tuple[int, ...]], ...],
+    *arrays: Array,
 ) -> list[Array]:
-    """The totals of what `body` gives for each block of rows. `axes` says along which axis each array has its rows.
+    """What `body` gives for all the rows, from blocks of at most so many. `axes` says where each array has its rows.
 
-    A light body multiplies only by vectors, so memory sets its pace. Threads of ours then each take a share of the
-    rows and read it once, where the BLAS would pass every block from core to core. SciPy's BLAS would hold the GIL.
+    The first results have rows themselves, and `stacked` gives that axis and the shape of each. The rest are sums.
     """
-    threads = _THREADS if is_light and pool is NUMPY else 1
-    rows = rows if threads == 1 else 1 + rows // _PARTS_OF_A_BLOCK
-    blocks = [slice(first, first + rows) for first in range(0, arrays[0].shape[axes[0]], rows)]
+    threads, length = thread_count(), arrays[0].shape[axes[0]]
+    # With more threads each must run for longer between its turns at the interpreter.
+    blocks = stretches(length, threads * math.ceil(length / rows / threads / max(1, threads // 2)))
+    wholes = [np.empty(shape[::-1]).T if axis else np.empty(shape) for axis, shape in stacked]
 
-    def over(share: list[slice]) -> list[Array]:
-        cut = ([a[:, block] if axis else a[block] for a, axis in zip(arrays, axes, strict=True)] for block in share)
-        return _totals(body(*parts) for parts in cut)
+    def storing(targets: Sequence[Array], values: Sequence[Array]) -> Sequence[Array]:
+        for target, value in zip(targets, values, strict=False):
+            target[...] = value
+        return values[len(targets) :]
 
-    count = -(-len(blocks) // threads)
-    mine, *others = (blocks[first : first + count] for first in range(0, len(blocks), count))
-    with ThreadPoolExecutor(threads) as executor:
-        # The context carries the caller's np.errstate.
-        running = [executor.submit(contextvars.copy_context().run, over, share) for share in others]
-        return _totals([over(mine), *[share.result() for share in running]])
+    def over(share: slice) -> Sequence[Array]:
+        values = map(body, *[_cut(array, axis, blocks[share]) for array, axis in zip(arrays, axes, strict=True)])
+        if stacked:
+            targets = [_cut(whole, axis, blocks[share]) for whole, (axis, _) in zip(wholes, stacked, strict=True)]
+            values = map(storing, zip(*targets, strict=True), values)
+        return totals(values)
+
+    return [*wholes, *over_shares(over, len(blocks))]
 
 
-def _totals(sums: Iterable[Iterable[Array]]) -> list[Array]:
-    return list(functools.reduce(lambda totals, more: list(map(np.add, totals, more)), sums))
+def _cut(array: Array, axis: int, blocks: list[slice]) -> Iterable[Array]:
+    """Views if they are contiguous. Otherwise each is copied once, where every product would copy it again."""
+    views = map(array.__getitem__, [(slice(None), block) for block in blocks] if axis else blocks)
+    return views if array.flags["CF"[axis]] else map(operator.methodcaller("copy", "K"), views)

@@ -2,11 +2,12 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from matrixcook.codegen.kernels.threads import over_shares, totals, with_own_threads
 from matrixcook.codegen.least_squares.problem import EPS, Array, Problem, without_origin
 from matrixcook.codegen.least_squares.products import lower_gram, product
 from matrixcook.codegen.least_squares.summary import Fit, Summary
@@ -17,6 +18,9 @@ _REFINES_TO_QR_ACCURACY = 1e5
 
 _LEAST_SAFE, _GREATEST_SAFE = 1e-100, 1e100  # norms whose squares and products keep all their digits
 _SMALL_ENTRIES = 2000
+# The BLAS shares the Gram matrix of a narrow design badly among its threads, so ours take the rows.
+_WIDEST_SHARED, _LEAST_SHARED_WORK = 320, 4e7
+_READING = 30  # an entry takes as long to read as so many multiplications
 
 
 class Cholesky:
@@ -61,23 +65,44 @@ def is_safe(moments: Array) -> bool:
 
 def solve_normal(problem: Problem) -> Fit | None:
     """The fit, or None if the normal equations would cost accuracy."""
-    X, Y, weights, intercept, ridge, penalty, _ = problem
-    (n, d), k, first = X.shape, Y.shape[1], int(intercept)
-    origin = _typical_row(X, Y) if intercept else np.zeros(d + k)
+    n, d = problem.X.shape
+    if n * d * (d + _READING) < _LEAST_SHARED_WORK or d > min(_WIDEST_SHARED, n / 4):
+        return _solve_normal(problem, lambda function, *operands: function(problem, *operands))
 
-    def read() -> Iterable[tuple[Array, Array]]:
-        if intercept or weights is not None or not X.flags.forc:
-            return problem.blocks(origin)
-        # A narrow X is bound by memory: take both products of a block while it is in the cache.
-        in_one_piece = d > 64 or n <= 4096 or X.flags.f_contiguous
-        return [(X, Y)] if in_one_piece else [(X[rows], Y[rows]) for rows in problem.row_blocks()]
+    def shared(function: Callable[..., Sequence[Array]], *operands: Array) -> Sequence[Array]:
+        return over_shares(lambda rows: function(problem.part(rows), *operands), n)
 
-    blocks = iter(read())
+    return with_own_threads(_solve_normal, problem, shared)
+
+
+def _blocks(problem: Problem, origin: Array) -> Iterable[tuple[Array, Array]]:
+    X, Y = problem.X, problem.Y
+    if problem.intercept or problem.weights is not None or not X.flags.forc:
+        return problem.blocks(origin)
+    # A narrow X is bound by memory: take both products of a block while it is in the cache.
+    in_one_piece = X.shape[1] > 64 or len(X) <= 4096 or X.flags.f_contiguous
+    return [(X, Y)] if in_one_piece else [(X[rows], Y[rows]) for rows in problem.row_blocks()]
+
+
+def _products(problem: Problem, origin: Array) -> Sequence[Array]:
+    blocks = iter(_blocks(problem, origin))
     A, B = next(blocks)
     gram, moments = lower_gram(A), product(A.T, B)
-    for more_A, more_B in blocks:
-        gram = lower_gram(more_A, onto=gram)
-        moments += product(more_A.T, more_B)
+    for A, B in blocks:
+        gram = lower_gram(A, onto=gram)
+        moments += product(A.T, B)
+    return [gram, moments]
+
+
+def _descent(problem: Problem, origin: Array, solution: Array) -> Sequence[Array]:
+    return totals([product(A.T, B - product(A, solution))] for A, B in _blocks(problem, origin))
+
+
+def _solve_normal(problem: Problem, over_rows: Callable[..., Sequence[Array]]) -> Fit | None:
+    X, Y, _, intercept, ridge, penalty, _ = problem
+    (n, d), k, first = X.shape, Y.shape[1], int(intercept)
+    origin = _typical_row(X, Y) if intercept else np.zeros(d + k)
+    gram, moments = over_rows(_products, origin)
     if ridge:
         gram.flat[first * (len(gram) + 1) :: len(gram) + 1] += ridge
     if penalty is not None:
@@ -91,9 +116,7 @@ def solve_normal(problem: Problem) -> Fit | None:
         return None
     solution = factor.solve(moments)
     if factor.amplification > _NEEDS_NO_REFINEMENT:
-        descent = np.zeros_like(solution)
-        for design, target in [(A, B)] if len(A) == n else read():
-            descent += product(design.T, target - product(design, solution))
+        (descent,) = over_rows(_descent, origin, solution)
         if ridge:
             descent[first:] -= ridge * solution[first:]
         if penalty is not None:
@@ -101,7 +124,7 @@ def solve_normal(problem: Problem) -> Fit | None:
         solution += factor.solve(descent)
 
     coefficients = without_origin(solution, origin) if intercept else solution
-    if X.size <= _SMALL_ENTRIES and _loses_digits(coefficients, factor, B, origin if intercept else None):
+    if X.size <= _SMALL_ENTRIES and _loses_digits(problem, coefficients, factor, origin):
         return None
 
     def summary() -> Summary:
@@ -117,11 +140,12 @@ def _typical_row(X: Array, Y: Array) -> Array:
     return sample.sum(axis=0) / len(sample)
 
 
-def _loses_digits(coefficients: Array, factor: Cholesky, B: Array, origin: Array | None) -> bool:
+def _loses_digits(problem: Problem, coefficients: Array, factor: Cholesky, origin: Array) -> bool:
     """Whether rounding may reach the 13th digit of the least coefficient, which on small data is cheap to mend."""
+    B = problem.targets(origin, slice(None))
     sizes = np.abs(coefficients.T * factor.norms).ravel()
     rounding = EPS * factor.amplification * (blas.dnrm2(B.ravel("K")) + blas.dnrm2(sizes)) / math.sqrt(len(B))
-    if origin is not None:  # the intercept is what remains of terms that cancel
+    if problem.intercept:  # the intercept is what remains of terms that cancel
         rounding += (
             4 * EPS * factor.norms[0] * (np.abs(origin[: len(coefficients) - 1]) @ np.abs(coefficients[1:])).sum()
         )

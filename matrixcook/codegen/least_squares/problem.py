@@ -1,7 +1,7 @@
 """A least-squares problem, read in blocks of rows so that no step copies the whole design."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,10 @@ class Problem(NamedTuple):
     def unknowns(self) -> int:
         return self.X.shape[1] + self.intercept
 
+    def part(self, rows: slice) -> "Problem":
+        weights = None if self.weights is None else self.weights[rows]
+        return self._replace(X=self.X[rows], Y=self.Y[rows], weights=weights)
+
     def row_blocks(self) -> list[slice]:
         # A narrow problem is bound by memory, so its blocks fit the cache. A broad one is bound by arithmetic, which
         # BLAS shares among threads best in few, long blocks.
@@ -41,17 +45,20 @@ class Problem(NamedTuple):
         """The rows √weightsᵢ [1, xᵢ] and √weightsᵢ yᵢ, measured from origin. Each block overwrites the one before."""
         first, d = int(self.intercept), self.X.shape[1]
         blocks = self.row_blocks()
+        order: Literal["C", "F"] = "F" if self.X.strides[0] < self.X.strides[1] else "C"
         buffer = np.empty(len(self.X[blocks[0]]) * (first + d))
         for rows in blocks:
-            X, B = self.X[rows], self.Y[rows] - origin[d:]
-            A = buffer[: len(X) * (first + d)].reshape(len(X), -1, order="F" if self.X.flags.f_contiguous else "C")
+            X = self.X[rows]
+            A = buffer[: len(X) * (first + d)].reshape(len(X), -1, order=order)
             A[:, :first] = 1.0
             np.subtract(X, origin[:d], out=A[:, first:])
             if weighted and self.weights is not None:
-                roots = np.sqrt(self.weights[rows])[:, None]
-                A *= roots
-                B *= roots
-            yield A, B
+                A *= np.sqrt(self.weights[rows])[:, None]
+            yield A, self.targets(origin, rows, weighted)
+
+    def targets(self, origin: Array, rows: slice, weighted: bool = True) -> Array:
+        B = self.Y[rows] - origin[self.X.shape[1] :]
+        return B * np.sqrt(self.weights[rows])[:, None] if weighted and self.weights is not None else B
 
     def ranges(self) -> tuple[Array, Array]:
         """The least and the greatest entry of each column of [X Y], which must be finite."""

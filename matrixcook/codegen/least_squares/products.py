@@ -1,17 +1,27 @@
-"""Large products through SciPy's BLAS, which also factorises: NumPy's has its own threads, and the two would fight."""
+"""Large products through SciPy's BLAS, which also factorises: NumPy's has its own threads, and the two would fight.
 
+On threads of ours neither has any, and only NumPy's lets the others run.
+"""
+
+import numpy as np
 from scipy.linalg import blas
 
 from matrixcook.codegen.kernels.pools import by_columns, scipy_matmul
+from matrixcook.codegen.kernels.threads import thread_count
 from matrixcook.codegen.least_squares.problem import Array
 
 
 def product(A: Array, B: Array) -> Array:
     """AB, copying neither if it is contiguous in either order."""
+    if thread_count() > 1:
+        return A.dot(B)
     return scipy_matmul(A, B[:, 0])[:, None] if B.shape[1] == 1 else scipy_matmul(A, B)
 
 
 def lower_gram(A: Array, onto: Array | None = None) -> Array:
     """The lower triangle of AᵀA, which OpenBLAS forms faster than the upper, added in place to any earlier one."""
+    if thread_count() > 1:
+        gram = A.T.dot(A).T
+        return gram if onto is None else np.add(onto, gram, onto)
     matrix, flipped = by_columns(A)
     return blas.dsyrk(1.0, matrix, onto is not None, onto, not flipped, lower=True, overwrite_c=True)

@@ -9,6 +9,7 @@ from matrixcook.algebra.nodes import Node
 from matrixcook.algebra.properties import is_triangular, properties
 from matrixcook.algebra.sizes import Size
 from matrixcook.codegen.planning.ordering import Ordering
+from matrixcook.codegen.planning.steps import Step
 
 
 class Context:
@@ -31,6 +32,9 @@ class Context:
         if size not in self._counts:
             self._counts[size] = int(size.xreplace(self._sizes))
         return self._counts[size]
+
+    def entries(self, step: Step) -> int:
+        return self.count(step.shape[0]) * self.count(step.shape[1]) if step.shape else 0
 
     def assume(self) -> bool:
         self.has_assumed = self.may_assume

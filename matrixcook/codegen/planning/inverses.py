@@ -103,7 +103,7 @@ def cholesky(context: Context, node: Node) -> Value:
     matrix = node.args[0]
     if design := _design(matrix):
         return call("gram_cholesky", design, name=label(matrix))
-    return call("cholesky", symmetric(matrix), name=label(matrix))
+    return call("cholesky", symmetric(matrix), name=label(matrix), clean=True)
 
 
 def _design(matrix: Node) -> Node | None:

@@ -97,7 +97,9 @@ def _linked(roots: list[Node], definitions: dict[Node, Value]) -> list[Step]:
         elif isinstance(value, Node):
             step = steps[value] = steps[definitions[value]]
             if step.node is None or (value.weight < step.node.weight and value.shape == step.node.shape):
-                step.node = value
+                step.node, step.shape = value, value.shape
+                if step.kernel == "transpose":
+                    step.operands[0].shape = step.operands[0].shape or value.shape[::-1]
         else:
             operands = tuple(steps[operand] for operand in value.operands)
             options = dict(value.options)

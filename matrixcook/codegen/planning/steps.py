@@ -41,12 +41,9 @@ class Step:
     operands: tuple["Step", ...]
     options: dict[str, Any]
     node: Node | None = None  # the formula whose value it is; a factorisation has none
+    shape: Shape | None = None
     indices: frozenset[Index] = frozenset()
     body: "Plan | None" = None  # what a loop repeats
-
-    @property
-    def shape(self) -> Shape | None:
-        return self.node.shape if self.node else None
 
 
 @dataclass
@@ -54,6 +51,13 @@ class Plan:
     steps: list[Step]
     results: list[Step]
     parameters: list[Step] = field(default_factory=list)  # the outer values of which a loop's body sees a part
+
+    @property
+    def inputs(self) -> tuple[Step, ...]:
+        """The outer values that a loop's body needs."""
+        inside = set(self.steps)
+        used = [*[operand for step in self.steps for operand in step.operands], *self.results]
+        return tuple(dict.fromkeys(step for step in used if step not in inside))
 
 
 def in_order(results: Iterable[Step], inside: Callable[[Step], bool] = lambda step: True) -> list[Step]:
@@ -70,6 +74,14 @@ def in_order(results: Iterable[Step], inside: Callable[[Step], bool] = lambda st
             stack.append((step, True))
             stack.extend((operand, False) for operand in reversed(step.operands))
     return order
+
+
+def users_of(plan: Plan) -> dict[Step, list[Step]]:
+    users: dict[Step, list[Step]] = {step: [] for step in plan.steps}
+    for step in plan.steps:
+        for operand in step.operands:
+            users[operand].append(step)
+    return users
 
 
 def all_steps(plan: Plan) -> list[Step]:

@@ -134,13 +134,14 @@ _CHECKING = {
 
 FACTORISING = STANDALONE | _LAPACK | _CHECKING
 
-# `matmul`, `gram` and `inner` are NumPy's or SciPy's: see kernels.pools.
+# `matmul`, `triangular_matmul`, `gram` and `inner` are NumPy's or SciPy's: see kernels.pools.
 NUMPY = FACTORISING | {
     "logsumexp": "k.logsumexp({0})",
     "row_logsumexp": "k.row_logsumexp({0})",
     "softmax": "k.softmax({0})",
     "row_softmax": "k.row_softmax({0})",
     "log_softmax": "k.log_softmax({0})",
+    "cholesky": "k.cholesky({0}, {name}, clean={clean})",
     "gram_cholesky": "k.gram_cholesky(gram({0}), {0}, {name})",
     "p_norm": "k.p_norm({0}, {1})",
     "size": "np.float64({n})",
@@ -162,14 +163,14 @@ NUMPY = FACTORISING | {
     "gram": "gram({0})",
     "weighted_gram": "k.weighted_gram({0}, {1}, gram)",
     "congruence": "k.congruence({0}, {1}, {definite})",
-    "triangular_matmul": "k.triangular_matmul({0}, {1}, {lower})",
+    "triangular_matmul": "triangular_matmul({0}, {1}, {lower})",
     "kron": "k.kron({0}, {1})",
     "commuted_kron": "np.einsum('ij,kl->iklj', {0}, {1}, order='C').reshape({shape})",
     "eye_kron": "k.eye_kron({n}, {0})",
     "kron_eye": "k.kron_eye({0}, {n})",
     "kron_left": "matmul({0}, {1}.reshape({inner}, -1)).reshape(-1, {cols})",
     "index_loop": "sum(map({body}, range({count})), np.zeros({shape}))[()]",
-    "row_blocks": "k.sum_over_row_blocks({body}, {rows}, {axes}, pool, {is_light}, {parameters})",
+    "row_blocks": "k.over_row_blocks({body}, {rows}, {axes}, {stacked}, {parameters})",
     "item": "{0}[{place}]",
 }
 
@@ -181,7 +182,8 @@ IN_PLACE: dict[str, tuple[tuple[int, ...], str]] = {
     "relu": ((0,), "np.maximum({0}, 0, out={out})"),
     "sigmoid": ((0,), "k.sigmoid({0}, overwrite=True)"),
     "add_diagonal": ((0,), "k.add_diagonal({0}, {1}, overwrite=True)"),
-    "cholesky": ((0,), "k.cholesky({0}, {name}, overwrite=True)"),
+    "cholesky": ((0,), "k.cholesky({0}, {name}, overwrite=True, clean={clean})"),
+    "triangular_matmul": ((1,), "triangular_matmul({0}, {1}, {lower}, overwrite=True)"),
     "solve_triangular": ((1,), "k.solve_triangular({0}, {1}, {lower}, {transposed}, overwrite=True)"),
 }
 

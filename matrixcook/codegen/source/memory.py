@@ -29,7 +29,7 @@ class Memory:
 
     def reusable(self, step: Step) -> int | None:
         """The place of an operand that the step may overwrite with its result."""
-        if step.kernel not in IN_PLACE or not step.node or step.node.is_scalar:
+        if step.kernel not in IN_PLACE or step.shape in (None, (1, 1)):
             return None
         for place in IN_PLACE[step.kernel][0]:
             operand = step.operands[place]

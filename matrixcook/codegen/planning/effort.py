@@ -1,0 +1,115 @@
+"""Rough times for the steps of a plan, which decide whether the BLAS's threads or ours should have the cores.
+
+The unit is one operation of a large matrix product on one core. The figures were fitted on two cores.
+"""
+
+import math
+from collections.abc import Iterable
+
+from matrixcook.algebra.entrywise import FUNCTIONS
+from matrixcook.algebra.sizes import Size
+from matrixcook.codegen.planning.context import Context
+from matrixcook.codegen.planning.steps import Plan, Step
+from matrixcook.codegen.source.dialects import PARTIAL_VIEWS, USES_SCIPY, VIEWS
+
+_ARITHMETIC = frozenset(("add", "subtract", "multiply", "divide", "negative", "square", "abs", "relu", "outer"))
+BY_ENTRY = _ARITHMETIC | {*FUNCTIONS, "sqrt", "power", "expm1", "log1p"}
+ROW_BY_ROW = frozenset(("row_logsumexp", "row_softmax"))
+SHAPING = frozenset(("transpose", "column"))
+_PRODUCTS = frozenset(("matmul", "triangular_matmul"))
+_SYMMETRIC = frozenset(("gram", "weighted_gram"))
+CONTRACTING = _PRODUCTS | _SYMMETRIC | {"sum", "inner", "row_dots"}
+
+_BLOCK = 120_000  # entries; about a core's own cache
+_IN_SHARED_CACHE = 4_000_000  # entries
+_UNPACKED = 1_000_000  # multiplications; up to here OpenBLAS reads its operands where they lie, at twice the speed
+_NARROW = 32
+_NEAR, _CACHED, _FAR = 3, 8, 20  # to read or write an entry
+_FUNCTION = 80  # of one entry, such as exp
+_TURN = 130_000  # at the interpreter, for each step of each block
+_START = 7_000_000  # of a pass
+
+
+class Effort:
+    def __init__(self, plan: Plan, context: Context) -> None:
+        self._context = context
+        footprint = sum(context.entries(step) for step in plan.steps if step.kernel not in VIEWS)
+        self._large = _CACHED if footprint <= _IN_SHARED_CACHE else _FAR
+
+    def alone(self, steps: Iterable[Step]) -> float:
+        """On one core."""
+        return sum(map(self._alone, steps))
+
+    def with_blas_threads(self, steps: Iterable[Step]) -> float:
+        return sum(self._alone(step) / self._gain_from_blas(step) for step in steps)
+
+    def in_pass(self, loop: Step, length: Size) -> float:
+        assert loop.body
+        steps = [step for step in loop.body.steps if step.kernel not in SHAPING]
+        blocks = max(2, self._context.count(length) / loop.options["rows"])
+        stacked = [step for step in loop.body.results if length in (step.shape or ())]
+        sums = [step for step in loop.body.results if step not in stacked]
+        work = sum(self._arithmetic(step, in_pass=True) + _NEAR * sum(self._touched(step)) for step in steps)
+        work += sum(self._traffic(self._entries(step)) for step in (*loop.body.parameters, *stacked * 3))
+        work += blocks * _FAR * sum(map(self._entries, sums))
+        return _START + work / 2 + blocks * len(steps) * _TURN
+
+    def block_rows(self, body: Plan, length: Size) -> int:
+        """Enough rows to fill the cache or, if that is more, to repay reading what every block reads whole."""
+        values = [*body.inputs, *body.steps]
+        widest = max(self._context.entries(step) for step in values if length in (step.shape or ()))
+        whole = max((self._context.entries(step) for step in values if length not in (step.shape or ())), default=0)
+        limits = [_BLOCK / widest]
+        for step in body.steps:
+            if step.kernel in _PRODUCTS and self._narrowest(step, *step.operands) <= _NARROW:
+                limits.append(_UNPACKED / math.sqrt(math.prod(self._sides(step))))
+        return max(1, int(min(limits) * self._context.count(length)), math.isqrt(whole) * (whole > _BLOCK))
+
+    def _traffic(self, entries: int) -> int:
+        return entries * (_NEAR if entries <= _BLOCK else self._large)
+
+    def _entries(self, step: Step) -> int:
+        """A factorisation counts as the matrix that it is of."""
+        while not step.shape and step.operands:
+            step = step.operands[0]
+        return max(1, self._context.entries(step))
+
+    def _touched(self, step: Step) -> list[int]:
+        scaled_copy = step.operands[:1] * 2 * (step.kernel == "weighted_gram")
+        return list(map(self._entries, {step, *step.operands})) + list(map(self._entries, scaled_copy))
+
+    def _alone(self, step: Step) -> float:
+        if step.kernel == "argument" or step.kernel in (VIEWS | PARTIAL_VIEWS) - USES_SCIPY:
+            return 0
+        return self._arithmetic(step) + sum(map(self._traffic, self._touched(step)))
+
+    def _sides(self, step: Step) -> tuple[int, int, int]:
+        """The entries of the two factors and of the result."""
+        first, last = step.operands[0], step.operands[0 if step.kernel in _SYMMETRIC else -1]
+        return self._entries(first), self._entries(last), self._entries(step)
+
+    def _arithmetic(self, step: Step, in_pass: bool = False) -> float:
+        if step.kernel in _PRODUCTS | _SYMMETRIC:
+            is_dense = step.kernel == "matmul" or (in_pass and step.kernel == "triangular_matmul")
+            is_packed = not in_pass and 1 < self._narrowest(step, *step.operands) <= _NARROW
+            return math.sqrt(math.prod(self._sides(step))) * (2 if is_dense else 1.2) * (1 + is_packed)
+        if step.kernel in USES_SCIPY:
+            sides = self._sides(step)
+            return max(math.sqrt(math.prod(sides)), sides[0] * self._narrowest(step.operands[0]) * _factorises(step))
+        is_function = step.kernel in (BY_ENTRY | ROW_BY_ROW) - _ARITHMETIC
+        return _FUNCTION * max(self._touched(step)) if is_function else 0
+
+    def _narrowest(self, *steps: Step) -> int:
+        return min((self._context.count(extent) for step in steps for extent in step.shape or ()), default=1)
+
+    def _gain_from_blas(self, step: Step) -> float:
+        if step.kernel in _SYMMETRIC:
+            return min(1.9, max(1, 0.8 + self._narrowest(step) / 500))
+        if step.kernel in _PRODUCTS:
+            narrowest = self._narrowest(step, *step.operands)
+            return 1.7 if narrowest == 1 else min(1.95, 1.5 + narrowest / 200)
+        return 1.7 if step.kernel in USES_SCIPY else 1
+
+
+def _factorises(step: Step) -> bool:
+    return not step.kernel.startswith(("solve_", "regular_"))

@@ -1,0 +1,105 @@
+"""Passes over tall data: the steps that work row by row, or sum over the rows, run together on a block at a time."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from matrixcook.algebra.sizes import Size
+from matrixcook.codegen.planning.context import Context
+from matrixcook.codegen.planning.effort import BY_ENTRY, CONTRACTING, ROW_BY_ROW, SHAPING, Effort
+from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
+
+_SMALLEST = 200_000  # entries; a pass over fewer cannot repay its start
+_WORTHWHILE = 0.9  # of the time that the plan takes as it is
+
+
+def with_row_passes(plan: Plan, context: Context) -> Plan:
+    """The plan with passes along the longer axis of its largest matrix, if it is estimated to be faster so."""
+    largest = max(plan.steps, key=context.entries, default=None)
+    if not largest or not largest.shape or context.entries(largest) < _SMALLEST:
+        return plan
+    if any(step.body for step in plan.steps):
+        return plan
+    length, effort = max(largest.shape, key=context.count), Effort(plan, context)
+    users = users_of(plan)
+    loops = [_pass(group, length, users, plan.results, effort) for group in _groups(plan, length, users)]
+    loops = [(loop, group) for loop, group in loops if effort.in_pass(loop, length) < effort.alone(group)]
+    outside = set(plan.steps).difference(*[group for _, group in loops])
+    estimate = effort.alone(outside) + sum(effort.in_pass(loop, length) for loop, _ in loops)
+    if not estimate < _WORTHWHILE * effort.with_blas_threads(plan.steps):
+        return plan
+    for loop, _ in loops:
+        for place, step in enumerate(loop.options.pop("exported")):
+            step.kernel, step.operands, step.options = "item", (loop,), {"place": place}
+    return Plan(in_order(plan.results), plan.results)
+
+
+def _shape(step: Step) -> tuple[Size, ...] | None:
+    return step.operands[0].shape if step.kernel == "column" else step.shape
+
+
+def _role(step: Step, length: Size) -> str | None:
+    """Whether a step "maps" each row to a row of its result, or "sums" over the rows, or neither."""
+    own, *counts = (shape and shape.count(length) for shape in map(_shape, (step, *step.operands)))
+    if own not in (0, 1) or not set(counts) <= {0, 1} or 1 not in counts:
+        return None
+    has_long_columns = bool(step.operands[0].shape and step.operands[0].shape[0] == length)
+    if step.kernel in BY_ENTRY | SHAPING or (step.kernel in ROW_BY_ROW and has_long_columns):
+        return "maps"
+    if step.kernel in CONTRACTING:
+        return "maps" if own else "sums"
+    return None
+
+
+def _groups(plan: Plan, length: Size, users: dict[Step, list[Step]]) -> list[list[Step]]:
+    """The steps of each pass. A sum joins the first pass that it can, and a map the last, so that few are stored."""
+    roles = {step: _role(step, length) for step in plan.steps}
+
+    def wait(operand: Step, user: Step) -> bool:
+        return roles[operand] == "sums" or (roles[operand] == "maps" and not roles[user])
+
+    stage: dict[Step, int] = {}
+    for step in plan.steps:
+        stage[step] = max((stage[operand] + wait(operand, step) for operand in step.operands), default=0)
+    for step in reversed(plan.steps):
+        if roles[step] == "maps":
+            stage[step] = min((stage[user] - wait(step, user) for user in users[step]), default=stage[step])
+    groups = defaultdict(list)
+    for step in plan.steps:
+        if roles[step] and step.kernel not in SHAPING:
+            groups[stage[step]].append(step)
+    return list(groups.values())
+
+
+def _pass(
+    group: list[Step], length: Size, users: dict[Step, list[Step]], results: list[Step], effort: Effort
+) -> tuple[Step, list[Step]]:
+    """A loop whose body is a copy of the group, and whose option `exported` lists the steps that it would replace."""
+    copies: dict[Step, Step] = {}
+
+    def inside(step: Step) -> Step:
+        """A view is taken again of each block, since the array behind it may exist only in blocks."""
+        if step not in copies and step.kernel in SHAPING and _role(step, length):
+            copies[step] = replace(step, operands=(inside(step.operands[0]),))
+        return copies.get(step, step)
+
+    def is_needed_outside(step: Step) -> bool:
+        beyond = [user for user in users[step] if user not in members]
+        return step in results or any(user.kernel not in SHAPING or is_needed_outside(user) for user in beyond)
+
+    members = set(group)
+    for step in group:
+        copies[step] = replace(step, operands=tuple(map(inside, step.operands)))
+    exported = sorted(filter(is_needed_outside, group), key=lambda step: _role(step, length) == "sums")
+    body = Plan(list(copies.values()), [copies[step] for step in exported])
+    body.parameters = [step for step in body.inputs if length in (step.shape or ())]
+    options = {
+        "rows": effort.block_rows(body, length),
+        "axes": tuple(_axes(step).index(length) for step in body.parameters),
+        "stacked": tuple((_axes(step).index(length), _axes(step)) for step in exported if length in _axes(step)),
+        "exported": exported,
+    }
+    return Step("row_blocks", body.inputs, options, body=body), group
+
+
+def _axes(step: Step) -> tuple[Size, ...]:
+    return tuple(extent for extent in step.shape or () if extent != 1)

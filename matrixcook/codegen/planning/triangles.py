@@ -1,0 +1,42 @@
+"""What the NumPy backend saves once it sees every use of a triangular matrix."""
+
+from matrixcook.codegen.planning.context import Context
+from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
+
+_READS_ONE_TRIANGLE = frozenset(("solve_triangular", "invert_cholesky", "diagonal"))
+
+
+def with_tuned_triangles(plan: Plan, context: Context) -> Plan:
+    results = set(plan.results)
+    for triangle, users in users_of(plan).items():
+        solves = [user for user in users if user.kernel == "solve_triangular" and user.operands[0] is triangle]
+        if _repays_inverting(solves, context):
+            _multiply_by_inverse(triangle, solves, users)
+        elif triangle.kernel == "cholesky" and triangle not in results and _is_half_read(triangle, users):
+            triangle.options["clean"] = False
+    return Plan(in_order(plan.results), plan.results)
+
+
+def _is_half_read(triangle: Step, users: list[Step]) -> bool:
+    return all(user.kernel in _READS_ONE_TRIANGLE and triangle not in user.operands[1:] for user in users)
+
+
+def _repays_inverting(solves: list[Step], context: Context) -> bool:
+    """A product has the forward error of substitution, and is faster: twice for a small triangle, less for a large."""
+    shapes = [solve.shape for solve in solves if solve.shape and 1 not in solve.shape]
+    if not shapes:
+        return False
+    n = context.count(shapes[0][0])
+    return sum(context.count(cols) for _, cols in shapes) >= min(4 * n, 400 + n**2 / 1000)
+
+
+def _multiply_by_inverse(triangle: Step, solves: list[Step], users: list[Step]) -> None:
+    lower, wide = solves[0].options["lower"], [solve for solve in solves if solve.shape and 1 not in solve.shape]
+    square = wide[0].shape and (wide[0].shape[0],) * 2
+    inverse = next((user for user in users if user.kernel == "invert_triangular"), None)
+    inverse = inverse or Step("invert_triangular", (triangle,), {"lower": lower}, shape=square)
+    flipped = Step("transpose", (inverse,), {}, shape=square)
+    for solve in wide:
+        transposed = solve.options["transposed"]
+        solve.kernel, solve.options = "triangular_matmul", {"lower": lower != transposed}
+        solve.operands = (flipped if transposed else inverse, solve.operands[1])

@@ -1,0 +1,74 @@
+"""Our own threads leave the process as they found it, and give the same results wherever they are used."""
+
+import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
+from tests.codegen.harness import compiled
+
+RNG = np.random.default_rng(0)
+X, w, y = RNG.standard_normal((60_000, 40)), RNG.standard_normal(40) / 6, RNG.standard_normal(60_000)
+WHERE = "X: N x d, w: d, y: N"
+HESSIAN = compiled("X.T@diag(sigmoid(X@w))@X", WHERE)
+WANTED = X.T @ (expit(X @ w)[:, None] * X)
+
+
+def blas_threads():
+    return [library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"]
+
+
+@pytest.mark.parametrize("limit", [1, 3])
+def test_the_limit_on_the_blas_is_ours_too(limit):
+    with threadpool_limits(limit):
+        (shares,) = with_own_threads(over_shares, lambda share: [[(share, threading.current_thread())]], 10)
+        assert set(blas_threads()) == {limit}
+    assert [place for share, _ in shares for place in range(10)[share]] == list(range(10))
+    assert [thread is threading.current_thread() for _, thread in shares] == [True] + [False] * (limit - 1)
+
+
+@pytest.mark.parametrize("row", [0, -1])
+def test_an_error_in_any_share_is_raised_and_gives_the_threads_back(row):
+    huge = X.copy()
+    huge[row] = 1e4 * w
+    with threadpool_limits(2):
+        with np.errstate(over="raise"), pytest.raises(FloatingPointError):
+            compiled("X.T@diag(exp(X@w))@X", WHERE)(huge, w, y)
+        assert set(blas_threads()) == {2}
+
+
+def test_callers_on_several_threads():
+    before = blas_threads()
+    with ThreadPoolExecutor(4) as callers:
+        for result in callers.map(lambda _: HESSIAN(X, w, y), range(12)):
+            np.testing.assert_allclose(result, WANTED, atol=1e-8)
+    assert blas_threads() == before
+
+
+def test_a_repeated_call_repeats_every_digit():
+    assert len({HESSIAN(X, w, y).tobytes() for _ in range(5)}) == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_process_starts_its_own():
+    HESSIAN(X, w, y)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        np.testing.assert_allclose(pool.apply_async(HESSIAN, (X, w, y)).get(60), WANTED, atol=1e-8)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("mixing", [0, 1])
+def test_least_squares_in_shares(order, mixing):
+    design, weights = np.asarray(X + mixing * X[:, :1], order=order), np.exp(y / 3)
+    fit = compiled(["inv(X.T@X)@X.T@y", "inv(X.T@diag(p)@X)@X.T@diag(p)@y"], "X: N x d, y: N, p: N positive")
+    with threadpool_limits(3):
+        plain, weighted = fit(design, y, weights)
+    np.testing.assert_allclose(plain, np.linalg.lstsq(design, y)[0], atol=1e-14)
+    roots = np.sqrt(weights)
+    np.testing.assert_allclose(weighted, np.linalg.lstsq(roots[:, None] * design, roots * y)[0], atol=1e-14)
