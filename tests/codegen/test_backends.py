@@ -1,7 +1,10 @@
 """JAX and PyTorch transform our functions with their own tools, and Dask keeps tall data in chunks."""
 
+import itertools
+
 import numpy as np
 import pytest
+from scipy import linalg
 
 import matrixcook as mc
 from tests.codegen.harness import compiled
@@ -93,3 +96,22 @@ def test_dask_threads_share_one_factorisation():
 def test_a_gradient_by_a_definite_matrix_is_symmetric(jax):
     gradient = jax.grad(compiled("inv(S)[0, 1]", "S: n x n spd", "jax"))(np.array([[2.0, 1], [1, 3]]))
     np.testing.assert_allclose(gradient, [[0.12, -0.14], [-0.14, 0.08]])
+
+
+@pytest.mark.parametrize("backend", ["jax", "torch"])
+@pytest.mark.parametrize("name", ["sqrtm", "logm"])
+def test_matrix_functions_are_differentiable_at_a_repeated_eigenvalue(backend, name, request):
+    library = request.getfixturevalue(backend)
+    tools, convert = (library, library.numpy.asarray) if backend == "jax" else (library.func, library.tensor)
+    function, plain = compiled(f"{name}(S)[0, 1]", "S: n x n spd", backend), getattr(linalg, name)
+    S, step = 2 * np.eye(3) + np.outer(w, w), X[:3] + X[:3].T
+    slope = (plain(S + 1e-6 * step) - plain(S - 1e-6 * step))[0, 1] / 2e-6
+    for differentiate in (tools.grad, tools.jacfwd):
+        assert np.sum(np.asarray(differentiate(function)(convert(S))) * step) == pytest.approx(slope)
+    batch = tools.jacfwd(tools.vmap(function))(convert(np.stack([S, S])))
+    assert np.sum(np.asarray(batch[1, 1]) * step) == pytest.approx(slope)
+    S += np.diag([0.0, 1, 2])
+    bend = (plain(S + 1e-3 * step) - 2 * plain(S) + plain(S - 1e-3 * step))[0, 1] / 1e-6
+    for outer, inner in itertools.product([tools.jacfwd, tools.jacrev], repeat=2):
+        hessian = np.asarray(outer(inner(function))(convert(S)))
+        assert np.einsum("ij,ijkl,kl", step, hessian, step) == pytest.approx(bend, rel=1e-4)

@@ -1,6 +1,6 @@
 """The JAX backend. It computes in JAX's precision, which is float32 unless `jax_enable_x64` is set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -38,6 +38,11 @@ class JaxFunction(TracedFunction):
                 raise ArgumentError(f"{name} must hold real numbers, not complex ones")
             arrays.append(jnp.asarray(value, dtype=dtype))
         return arrays
+
+    def _with_derivative(self, function: Callable[[Any], Any], derivative: Callable[[Any, Any], Any], a: Any) -> Any:
+        ruled = jax.custom_jvp(function)
+        ruled.defjvps(lambda step, value, at: derivative(at, step))
+        return ruled(a)
 
     def _known(self, array: Any) -> np.ndarray | None:
         return None if isinstance(array, jax.core.Tracer) else np.asarray(array)

@@ -1,6 +1,6 @@
 """The PyTorch backend. It computes in the type, and on the device, of the tensors passed; with none, in float64."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from types import SimpleNamespace
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from array_api_compat import torch as array_api
+from torch.autograd import forward_ad
 
 from matrixcook.codegen.backends.base import Compiled
 from matrixcook.codegen.backends.numpy_backend import as_floats
@@ -55,6 +56,38 @@ _SPECIAL = SimpleNamespace(
 )
 
 
+class _Ruled(torch.autograd.Function):
+    """function(a), with a derivative that is its own adjoint."""
+
+    @staticmethod
+    def forward(a: Any, function: Any, derivative: Any) -> Any:
+        return function(a)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        context.save_for_backward(inputs[0])
+        context.save_for_forward(inputs[0])
+        context.derivative = inputs[2]
+
+    @staticmethod
+    def backward(context: Any, slope: Any) -> tuple[Any, None, None]:
+        return context.derivative(*context.saved_tensors, slope), None, None
+
+
+class _RuledForTransforms(_Ruled):
+    """With the rules that torch.func needs, and that torch.compile cannot trace."""
+
+    @staticmethod
+    def vmap(info: Any, axes: tuple[Any, ...], a: Any, *rules: Any) -> tuple[Any, int]:
+        return torch.stack([_RuledForTransforms.apply(each, *rules) for each in a.unbind(axes[0])]), 0
+
+    @staticmethod
+    def jvp(context: Any, step: Any, *unused: None) -> Any:
+        # PyTorch turns forward mode off here, so that a second forward derivative would come out as zero.
+        with forward_ad._set_fwd_grad_enabled(True):
+            return context.derivative(forward_ad.unpack_dual(*context.saved_tensors).primal, step)
+
+
 class TorchFunction(TracedFunction):
     copy = "{0}.clone()"
 
@@ -91,6 +124,11 @@ class TorchFunction(TracedFunction):
     def _converted(self, values: Sequence[Any]) -> tuple[list[Any], tuple[Any, ...]]:
         arrays, key = super()._converted(values)
         return arrays, (*key, *[array.device for array in arrays[:1]])
+
+    def _with_derivative(self, function: Callable[[Any], Any], derivative: Callable[[Any, Any], Any], a: Any) -> Any:
+        if torch.jit.is_tracing():  # TorchScript cannot store a rule
+            return function(a)
+        return (_Ruled if torch.compiler.is_compiling() else _RuledForTransforms).apply(a, function, derivative)
 
     def _known(self, array: Any) -> np.ndarray | None:
         if torch.compiler.is_compiling() or torch.jit.is_tracing():

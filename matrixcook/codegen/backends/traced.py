@@ -19,6 +19,11 @@ _TEMPLATES = dialects.STANDALONE | {
     "number": "np.asarray({value})",
     "pi": "np.asarray(np.pi)",
     "size": "np.asarray(float({n}))",
+    "definite_eigh": "({0}, {name})",
+    "logm": "of_definite(np.log, dlogm, *{0})",
+    "sqrtm": "of_definite(np.sqrt, dsqrtm, *{0})",
+    "dlogm": "dlogm(*definite_eigh(*{0}), {1})",
+    "dsqrtm": "dsqrtm(*definite_eigh(*{0}), {1})",
 }
 
 
@@ -36,6 +41,10 @@ class TracedFunction(Compiled):
     def _known(self, array: Any) -> np.ndarray | None:
         raise NotImplementedError
 
+    def _with_derivative(self, function: Callable[[Any], Any], derivative: Callable[[Any, Any], Any], a: Any) -> Any:
+        """function(a), which the library differentiates by the self-adjoint derivative(a, direction)."""
+        raise NotImplementedError
+
     def _converted(self, values: Sequence[Any]) -> tuple[list[Any], tuple[Any, ...]]:
         arrays = self._as_arrays(values)
         for place in self._signature.indices:
@@ -50,7 +59,7 @@ class TracedFunction(Compiled):
                     f"only NumPy can take {step.kernel.removeprefix('higher_')} along two directions"
                 )
         like = next((array for array in arrays if not isinstance(array, np.ndarray)), None)
-        scope = self._libraries(like) | {"__builtins__": builtins}
+        scope: dict[str, Any] = self._libraries(like) | {"__builtins__": builtins}
 
         def require(value: Any, is_regular: Any, name: str) -> Any:
             known = is_regular if isinstance(is_regular, bool) else self._known(is_regular)
@@ -64,8 +73,16 @@ class TracedFunction(Compiled):
             if (known := self._known(array)) is not None:
                 structure.check_declared(known.astype(float, copy=False), *options)
 
+        def of_definite(function: Any, derivative: Any, matrix: Any, name: str) -> Any:
+            """The libraries' own derivatives go through the eigenvectors, and fail at a repeated eigenvalue."""
+            return self._with_derivative(
+                lambda a: scope["spectral"](function, *scope["definite_eigh"](a, name)),
+                lambda a, step: derivative(*scope["definite_eigh"](a, name), (step + step.T) / 2),
+                matrix,
+            )
+
         scope |= {name: FunctionType(f.__code__, scope, name, f.__defaults__) for name, f in RECIPES.items()}
-        scope |= {"require": require, "check_declared": check_declared, "pool": pools.NUMPY}
+        scope |= {"require": require, "check_declared": check_declared, "of_definite": of_definite, "pool": pools.NUMPY}
         return self._function(steps, layout, _TEMPLATES, scope)
 
 
