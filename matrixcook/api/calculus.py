@@ -1,6 +1,7 @@
 """Derivatives, closed forms and expectations of formulas."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from matrixcook.algebra import build, indexing, unevaluated
@@ -8,7 +9,7 @@ from matrixcook.algebra.directions import step_of
 from matrixcook.algebra.nodes import Node
 from matrixcook.algebra.simplify import simplify, tidy
 from matrixcook.algebra.traversal import names_of, sizes_of, substitute, symbols_of, unused_name
-from matrixcook.api.formula import Formula, Operand, unwrap_all
+from matrixcook.api.formula import Formula, Operand, rewritten, unwrap_all
 from matrixcook.api.regularity import require_regular
 from matrixcook.calculus import closed_form, derivatives, differentials
 from matrixcook.calculus.minimum import minimum
@@ -36,10 +37,13 @@ def problem(f: Operand, wrt: "Operand | str", others: Any = ()) -> list[Node]:
 
 
 def _derivative(kind: str, f: Operand, wrt: "Operand | str") -> Formula:
-    stated, x = problem(f, wrt)
+    return rewritten(partial(derived, kind), problem(f, wrt), f, wrt)
+
+
+def derived(kind: str, stated: Node, x: Node) -> Node:
     function = resolve(stated)
     if x.op != "slice" or x.args[0].op != "symbol":
-        return Formula(derivatives.derivative(kind, function, x), f, wrt)
+        return derivatives.derivative(kind, function, x)
     # By some entries of an array: move just those, and look at the start of that path.
     whole = x.args[0]
     if set(whole.data.properties) - {"positive"}:
@@ -48,7 +52,7 @@ def _derivative(kind: str, f: Operand, wrt: "Operand | str") -> Formula:
     rows, columns = map(indexing.selector, whole.shape, x.data, x.shape)
     moved = substitute(function, {whole: build.add(whole, build.matmul(rows, shift, build.transpose(columns)))})
     at_start = substitute(derivatives.derivative(kind, moved, shift), {shift: build.zeros(*x.shape)})
-    return Formula(simplify(at_start, [function]), f, wrt)
+    return simplify(at_start, [function])
 
 
 def grad(f: Operand, wrt: "Operand | str") -> Formula:
@@ -76,20 +80,27 @@ def differential(f: Operand, wrt: "Operand | str | Sequence[Operand | str]") -> 
     pairs = [problem(f, each) for each in (wrt if isinstance(wrt, list | tuple) else [wrt])]
     if not pairs:
         raise ArgumentError("differential needs a variable")
-    function = resolve(pairs[0][0])
-    for _, x in pairs:
+    return rewritten(_differential, [pairs[0][0], *[x for _, x in pairs]], f, wrt)
+
+
+def _differential(stated: Node, *variables: Node) -> Node:
+    function = resolve(stated)
+    for x in variables:
         unevaluated.derivative_shape("differential", function, x)
-    steps = {x: step_of(x, names_of(function, *[x for _, x in pairs])) for _, x in pairs}
-    return Formula(tidy(differentials.differential(function, steps), [function]), f, wrt)
+    steps = {x: step_of(x, names_of(function, *variables)) for x in variables}
+    return tidy(differentials.differential(function, steps), [function])
 
 
 def solve(f: Operand, wrt: "Operand | str") -> Formula:
     """The closed-form solution of f = 0, where f is linear in `wrt`. It holds where its inverses exist."""
-    stated, x = problem(f, wrt)
+    return rewritten(_solution, problem(f, wrt), f, wrt)
+
+
+def _solution(stated: Node, x: Node) -> Node:
     solution = closed_form.solve(resolve(stated), x)
     require_regular(solution.inverted, x)
     closed_form.require_telling(solution, x)
-    return Formula(solution.value, f, wrt)
+    return solution.value
 
 
 def argmin(f: Operand, wrt: "Operand | str", subject_to: "Operand | Sequence[Operand]" = ()) -> Formula:
@@ -97,10 +108,14 @@ def argmin(f: Operand, wrt: "Operand | str", subject_to: "Operand | Sequence[Ope
 
     Raises NoClosedFormError unless the Hessian is shown to be semi-definite, and says what to declare.
     """
-    function, x, *constraints = map(resolve, problem(f, wrt, subject_to))
+    return rewritten(minimiser, problem(f, wrt, subject_to), f, wrt, subject_to)
+
+
+def minimiser(*stated: Node) -> Node:
+    function, x, *constraints = map(resolve, stated)
     solution = minimum(function, x, constraints).solution
     require_regular(solution.inverted, x)
-    return Formula(solution.value, f, wrt, subject_to)
+    return solution.value
 
 
 def expect(f: Operand, x: "Operand | str", mean: Operand, cov: Operand, gaussian: bool = False) -> Formula:
@@ -108,14 +123,19 @@ def expect(f: Operand, x: "Operand | str", mean: Operand, cov: Operand, gaussian
 
     A scalar mean fills the vector, and a scalar cov is the variance of uncorrelated entries.
     """
-    function, variable, centre, spread = problem(f, x, [mean, cov])
-    return Formula(
-        resolve(unevaluated.expectation(function, variable, centre, spread, bool(gaussian))), f, x, mean, cov
-    )
+
+    def expected(function: Node, variable: Node, centre: Node, spread: Node) -> Node:
+        return resolve(unevaluated.expectation(function, variable, centre, spread, bool(gaussian)))
+
+    return rewritten(expected, problem(f, x, [mean, cov]), f, x, mean, cov)
 
 
 def vectorize(f: Operand) -> Formula:
     """The formula with its index sums in matrix form. A sum that has none stays as it is."""
-    function = resolve(*unwrap_all(f))
+    return rewritten(_vectorized, unwrap_all(f), f)
+
+
+def _vectorized(stated: Node) -> Node:
+    function = resolve(stated)
     matrix_form = without_sums(function)
-    return Formula(function if matrix_form is function else simplify(matrix_form, [function]), f)
+    return function if matrix_form is function else simplify(matrix_form, [function])

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any, TypeAlias
 
 from matrixcook.algebra.nodes import Node
-from matrixcook.api.formula import Operand, unwrap_all
+from matrixcook.api.formula import Operand, premises_of, rewritten, unwrap_all
 from matrixcook.calculus.resolve import resolve
 from matrixcook.calculus.vectorize import vectorize
 from matrixcook.errors import ArgumentError, UnsupportedError
@@ -37,9 +37,13 @@ def to_code(args: Operands, f: Operands, sizes: Mapping[Any, int] | None = None)
     return standalone_source(*_prepared(args, f), {str(name): value for name, value in (sizes or {}).items()})
 
 
-def _prepared(args: Operands, f: Operands) -> tuple[list[Node], list[Node], type | None]:
+def _prepared(args: Operands, f: Operands) -> tuple[list[Node], list[Node], type | None, frozenset[str]]:
     parameters = args if isinstance(args, list | tuple) else [args]
     container = list if isinstance(f, list) else tuple if isinstance(f, tuple) else None
     nodes = unwrap_all(*parameters, *(f if isinstance(f, list | tuple) else [f]))
-    formulas = [vectorize(resolve(node), keep_brackets=True) for node in nodes[len(parameters) :]]
-    return nodes[: len(parameters)], formulas, container
+    formulas = [rewritten(_evaluable, [node]) for node in nodes[len(parameters) :]]
+    return nodes[: len(parameters)], unwrap_all(*formulas), container, premises_of([f, formulas])
+
+
+def _evaluable(node: Node) -> Node:
+    return vectorize(resolve(node), keep_brackets=True)

@@ -1,13 +1,15 @@
 """Derivations: steps that name their rules, as text and as an aligned display."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from matrixcook.algebra import build, unevaluated
 from matrixcook.algebra.nodes import Node, postorder
 from matrixcook.algebra.properties import properties
-from matrixcook.api.calculus import problem
+from matrixcook.algebra.reliance import relied_on
+from matrixcook.api.calculus import derived, minimiser, problem
 from matrixcook.api.checking import check_all
 from matrixcook.api.formula import Formula, Operand
 from matrixcook.api.markup import Line as Words
@@ -104,7 +106,8 @@ def derive(
     result = recorder.minimiser(stated, constraints) if to == "argmin" else recorder.derivative(to, stated)
     require_regular(recorder.inverted, x)
     conditions = _conditions(function, result, recorder.inverted)
-    return Derivation(recorder.lines, Formula(result, f, wrt, subject_to), list(map(statement, conditions)))
+    premises = relied_on(minimiser if to == "argmin" else partial(derived, to), [stated, x, *constraints], result)
+    return Derivation(recorder.lines, Formula(result, premises, f, wrt, subject_to), list(map(statement, conditions)))
 
 
 def _conditions(function: Node, result: Node, inverted: Sequence[Node]) -> "list[Condition]":

@@ -1,7 +1,7 @@
 """Formula: an expression with a mathematician's operators and printing."""
 
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -12,6 +12,7 @@ import sympy
 from matrixcook.algebra import build, indexing, rationals
 from matrixcook.algebra.nodes import Node
 from matrixcook.algebra.normal import normal
+from matrixcook.algebra.reliance import definite_names, relied_on
 from matrixcook.algebra.replacement import replace
 from matrixcook.algebra.simplify import is_large, multiplied_out, simplify
 from matrixcook.algebra.sizes import Index, Shape
@@ -46,9 +47,10 @@ class Formula:
     `==` holds when two formulas have one normal form, which keeps brackets around sums; `check` decides identities.
     """
 
-    __slots__ = ("_node", "_originals")
+    __slots__ = ("_node", "_originals", "_premises")
     _node: Node
     _originals: dict[str, Any]  # the plain SymPy symbols that it was made from, which sympify gives back
+    _premises: frozenset[str]  # the symbols on whose being definite it may rest, which compiled code then tests
 
     # Without these SymPy and NumPy would take over mixed arithmetic.
     _op_priority = 100.0
@@ -59,12 +61,13 @@ class Formula:
     def __init__(self, value: "Node | Operand", *sources: object) -> None:
         object.__setattr__(self, "_node", value if isinstance(value, Node) else unwrap(value))
         object.__setattr__(self, "_originals", _originals((value, *sources)))
+        object.__setattr__(self, "_premises", premises_of((value, *sources)))
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Formula is immutable")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Formula, (self._node, *self._originals.values())
+        return Formula, (self._node, self._premises, *self._originals.values())
 
     @property
     def shape(self) -> Shape:
@@ -119,19 +122,19 @@ class Formula:
         pairs = dict(old if new is None else [(old, new)])
         root, *nodes = unwrap_all(self, *pairs, *pairs.values())
         symbols_of(root, *nodes[: len(pairs)])
-        return Formula(
-            replace(resolve(root), list(zip(nodes[: len(pairs)], nodes[len(pairs) :], strict=True))),
-            self,
-            *pairs.values(),
-        )
+        changes = list(zip(nodes[: len(pairs)], nodes[len(pairs) :], strict=True))
+        resolved = rewritten(resolve, [root], self)
+        renamed = {old.name: definite_names(new) for old, new in changes if old.op == "symbol"}
+        premises = frozenset().union(*[renamed.get(premise, {premise}) for premise in resolved._premises])
+        return Formula(replace(resolved._node, changes), premises, *self._originals.values(), *pairs.values())
 
     def expand(self) -> "Formula":
         """The formula with every bracket multiplied out."""
-        return Formula(multiplied_out(resolve(self._node)), self)
+        return rewritten(lambda node: multiplied_out(resolve(node)), [self._node], self)
 
     def simplify(self) -> "Formula":
         """The shortest form that is found, collected and factored."""
-        return Formula(simplify(resolve(self._node)), self)
+        return rewritten(lambda node: simplify(resolve(node)), [self._node], self)
 
     def _identity(self) -> Node | Fraction:
         """What equal formulas have in common."""
@@ -163,6 +166,18 @@ class Formula:
         from matrixcook.notation.to_sympy import to_sympy
 
         return to_sympy(self._node, self._originals)
+
+
+def rewritten(operation: Callable[..., Node], operands: Sequence[Node], *sources: object) -> Formula:
+    """The result of an operation that may use what is declared."""
+    result = operation(*operands)
+    return Formula(result, relied_on(operation, operands, result), *sources)
+
+
+def premises_of(source: object) -> frozenset[str]:
+    if isinstance(source, list | tuple):
+        return frozenset().union(*map(premises_of, source))
+    return source._premises if isinstance(source, Formula) else source if isinstance(source, frozenset) else frozenset()
 
 
 def unwrap(value: Any) -> Node:

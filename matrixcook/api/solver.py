@@ -10,7 +10,7 @@ from matrixcook.algebra.nodes import Node
 from matrixcook.algebra.traversal import symbols_of
 from matrixcook.api.calculus import argmin, problem
 from matrixcook.api.compiling import lambdify
-from matrixcook.api.formula import Formula, Operand
+from matrixcook.api.formula import Formula, Operand, unwrap
 from matrixcook.errors import ArgumentError, ConvergenceError, NoClosedFormError, ShapeError
 
 Minimiser: TypeAlias = Callable[[Sequence[Any], Any], list[Any]]  # from the arguments and a start to the unknowns
@@ -30,17 +30,18 @@ def solver(f: Operand, wrt: "Operand | Sequence[Operand]", args: "Operand | Sequ
     loss, *rest = problem(f, wanted[0], [*wanted[1:], *given])
     unknowns, data = rest[: len(wanted)], rest[len(wanted) :]
     _require_problem(loss, unknowns, data)
-    return functools.partial(_solve, _minimiser(loss, unknowns, data), [node.name for node in data], several)
+    minimiser = _minimiser(Formula(loss, f), unknowns, data)
+    return functools.partial(_solve, minimiser, [node.name for node in data], several)
 
 
-def _minimiser(loss: Node, unknowns: list[Node], data: list[Node]) -> Minimiser:
+def _minimiser(loss: Formula, unknowns: list[Node], data: list[Node]) -> Minimiser:
     if len(unknowns) == 1:
         with contextlib.suppress(NoClosedFormError):
-            best = argmin(Formula(loss), Formula(unknowns[0]))
+            best = argmin(loss, Formula(unknowns[0]))
             return functools.partial(_closed_form, lambdify([Formula(node) for node in data], [best]))
     from matrixcook.api.searching import Search
 
-    return Search(loss, unknowns, data)
+    return Search(unwrap(loss), unknowns, data)
 
 
 def _closed_form(compiled: Callable[..., Any], values: Sequence[Any], start: Any) -> list[Any]:

@@ -2,7 +2,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 
 import matrixcook as mc
 from matrixcook.algebra.normal import expand, normal
@@ -17,6 +17,10 @@ from tests.values import assert_same_value
 
 @given(formulas(functions=True))
 def test_every_rewriting_keeps_the_value(f):
+    try:
+        assert_same_value(f, f)
+    except Undefined:  # such as the sign of what is exactly zero
+        reject()
     for rewriting in (normal, expand, tidy, simplify, multiplied_out, vectorize):
         assert_same_value(rewriting(f), f)
     # At size 1 a skew matrix is zero, so some formulas have no value there.

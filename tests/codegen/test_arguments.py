@@ -82,13 +82,16 @@ def test_bad_arguments_are_named(values, error, message):
 @pytest.mark.parametrize("n", [3, 200])
 @pytest.mark.parametrize("declaration", ["symmetric", "spd", "diagonal", "lower", "upper", "orthogonal", "skew"])
 @pytest.mark.parametrize("text", ["A@ones(n)", "inv(A + 3*eye(n))@ones(n)"])
-def test_one_wrong_entry_is_found(text, declaration, n):
-    function = compiled(text, f"A: n x n {declaration}")
+@pytest.mark.parametrize(
+    ("make", "error", "size"), [(mc.lambdify, mc.ArgumentError, 1e-5), (standalone, ValueError, 0.1)]
+)
+def test_one_wrong_entry_is_found(text, declaration, n, make, error, size):
+    function = make(declared(f"A: n x n {declaration}"), mc.parse(text, f"A: n x n {declaration}"))
     A = np.zeros((n, n)) if declaration == "skew" else np.eye(n)
     function(A)
-    A[(-1, 0) if declaration == "upper" else (0, -1)] = 1e-5
+    A[(-1, 0) if declaration == "upper" else (0, -1)] = size
     for value in (A, np.asfortranarray(A), np.repeat(A, 2, axis=1)[:, ::2]):
-        with pytest.raises(mc.ArgumentError, match="A is declared"):
+        with pytest.raises(error, match=r"A (is declared|must be)"):
             function(value)
 
 
@@ -113,6 +116,10 @@ def test_positive_entries(where, good, bad):
     assert np.array_equal(function(good), 2 * np.array(good))
     with pytest.raises(mc.ArgumentError, match="a is declared positive"):
         function(bad)
+    pasted = standalone(declared(f"a: {where} positive"), mc.parse("2*a", f"a: {where} positive"))
+    assert np.array_equal(pasted(good), 2 * np.array(good))
+    with pytest.raises(ValueError, match="a must be positive"):
+        pasted(bad)
 
 
 @pytest.mark.parametrize("where", ["A: n x n", "A: n x n spd"])
@@ -213,7 +220,7 @@ def test_a_compiled_function_is_an_ordinary_one():
 def test_standalone_source_is_short_and_says_what_it_computes():
     source = mc.to_code(declared(WHERE), mc.parse("X.T@(sigmoid(X@w) - y)", WHERE))
     assert "matrixcook" not in source
-    assert source.splitlines()[-1] == "    return X.T @ (special.expit(X @ w) - y)  # X.T@(sigmoid(X@w) - y)"
+    assert "    return X.T @ (special.expit(X @ w) - y)  # X.T@(sigmoid(X@w) - y)" in source.splitlines()
     with pytest.raises(ValueError, match=r"y must have shape \(3,\), not \(1,\)"):
         standalone(declared(WHERE), mc.parse("X@w - y", WHERE))(X, w, [1.0])
 
@@ -239,3 +246,17 @@ def test_single_precision_has_its_own_tolerance():
     assert np.array_equal(function(Q), Q.T)
     with pytest.raises(mc.ArgumentError, match="Q is declared orthogonal"):
         function(Q.astype(float) * (1 + 1e-6))
+
+
+def test_standalone_source_refuses_complex_numbers():
+    with pytest.raises(ValueError, match="w must be real"):
+        standalone(declared(WHERE), mc.parse("X@w - y", WHERE))(X, 1j * w, y)
+
+
+@pytest.mark.parametrize("lam", [1, 1e-13])
+def test_standalone_source_uses_woodbury_only_while_it_is_accurate(lam):
+    where = "H: m x n, b: n, lam: positive"
+    args, f, sizes = declared(where), mc.parse("inv(H.T@H + lam*eye(n))@b", where), {"m": 100, "n": 1000}
+    assert "H.T @ H" not in mc.to_code(args, f, sizes).split("def directly")[0]
+    # The rows of H span everything, so that the whole matrix is well conditioned for any lam.
+    np.testing.assert_allclose(standalone(args, f, sizes)(X, w, lam), np.linalg.solve(X.T @ X + lam * np.eye(2), w))

@@ -8,7 +8,7 @@ import sympy
 
 from matrixcook.algebra.nodes import Node
 from matrixcook.codegen.planning.products import axes
-from matrixcook.codegen.planning.steps import Plan, Step
+from matrixcook.codegen.planning.steps import Plan, Step, factorised
 from matrixcook.codegen.signature import Signature, within
 from matrixcook.codegen.source.flat import FlatWriter
 from matrixcook.codegen.source.memory import Memory
@@ -32,9 +32,14 @@ class Compiled:
     # How the generated code takes a scalar argument, returns a scalar result and copies an array.
     scalar_in, scalar_out, copy = "{0}.reshape(())", "{0}", "{0}"
 
-    def __init__(self, parameters: Sequence[Node], formulas: Sequence[Node], container: type | None) -> None:
-        """`container` is list or tuple, or None if the one formula's value is returned alone."""
-        self._formulas, self._container = tuple(formulas), container
+    def __init__(
+        self, parameters: Sequence[Node], formulas: Sequence[Node], container: type | None, premises: frozenset[str]
+    ) -> None:
+        """`container` is list or tuple, or None if the one formula's value is returned alone.
+
+        The formulas may be wrong unless the parameters among `premises` are definite.
+        """
+        self._formulas, self._container, self._premises = tuple(formulas), container, premises
         self._signature = Signature(parameters, formulas)
         self._count = len(parameters)
         self._whole = (*self._signature.passed, *self._signature.indices)
@@ -42,7 +47,7 @@ class Compiled:
         self.__name__ = "formula"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._signature.parameters, self._formulas, self._container)
+        return type(self), (self._signature.parameters, self._formulas, self._container, self._premises)
 
     def __repr__(self) -> str:
         return f"<compiled formula of ({', '.join(self._signature.names)})>"
@@ -104,7 +109,7 @@ class Compiled:
         names = {parameter: f"a{place}" for place, parameter in enumerate(self._signature.parameters)}
         indices = {index: f"int(a{place})" for place, index in self._signature.indices.items()}
         writer = FlatWriter(templates, layout.sizes | indices, names, is_large)
-        lines = [*self._prologue(names, layout), *writer.lines(plan)]
+        lines = [*self._prologue(names, layout, self._premises - factorised(plan)), *writer.lines(plan)]
         values = [writer.names[result] for result in plan.results]
         values = [
             self.copy.format(v) if shared else v for v, shared in zip(values, Memory(plan).must_copy(), strict=True)
@@ -117,7 +122,7 @@ class Compiled:
         scope["run"].source = source
         return scope["run"]
 
-    def _prologue(self, names: dict[Node, str], layout: Layout) -> list[str]:
+    def _prologue(self, names: dict[Node, str], layout: Layout, unproven: frozenset[str]) -> list[str]:
         lines = []
         for (parameter, name), shape, is_coarse in zip(names.items(), layout.shapes, layout.are_coarse, strict=True):
             if len(shape) != len(axes(parameter.shape)):
@@ -125,9 +130,8 @@ class Compiled:
                     f"{name} = {self.scalar_in.format(name) if parameter.is_scalar else f'{name}.reshape(-1)'}"
                 )
             if parameter.op == "symbol" and parameter.data.properties:
-                lines.append(
-                    f"check_declared({name}, {parameter.data.properties!r}, {parameter.name!r}, pool, {is_coarse})"
-                )
+                options = f"{parameter.name!r}, pool, {is_coarse}, {parameter.name in unproven}"
+                lines.append(f"check_declared({name}, {parameter.data.properties!r}, {options})")
         return lines
 
     def _result(self, value: str, formula: Node, layout: Layout) -> str:

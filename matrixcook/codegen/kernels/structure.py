@@ -1,4 +1,4 @@
-"""Tests that an array is as it was declared. None costs more than a pass or two over it.
+"""Tests that an array is as it was declared. Only that of definiteness costs more than a pass or two over it.
 
 Entries that are not numbers pass, and show in the result.
 """
@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 
-from matrixcook.codegen.kernels.pools import Array, Pool
+from matrixcook.codegen.kernels.pools import Array, Pool, by_columns
 from matrixcook.errors import ArgumentError
 
 TOLERANCE = 1e-8  # relative; room for the rounding errors of whatever computed the array
@@ -54,6 +54,15 @@ def _is_orthogonal(a: Array, pool: Pool, tolerance: float) -> bool:
     return not np.any(abs(returned - probe(len(a))) > tolerance * len(a) ** 0.5)
 
 
+def _is_semidefinite(a: Array, tolerance: float) -> bool:
+    """Whether it has a Cholesky factor once its diagonal is raised by the tolerance, or by rounding if that is more."""
+    shifted, diagonal = a.copy("K"), a.diagonal()
+    rounding = max(len(a) * tolerance**2 * 10 * diagonal.max(), np.finfo(float).tiny)
+    np.fill_diagonal(shifted, (1 + tolerance) * diagonal + rounding)
+    failed = lapack.dpotrf(by_columns(shifted)[0], lower=True, clean=False, overwrite_a=True)[1]
+    return not failed or not np.isfinite(a).all()
+
+
 def _is_diagonal(a: Array) -> bool:
     n = len(a)
     return not a.ravel("K")[1:].reshape(n - 1, n + 1)[:, :n].any() if a.flags.forc else _is_lower(a) and _is_lower(a.T)
@@ -94,12 +103,16 @@ def _is_positive(a: Array, declared: tuple[str, ...]) -> bool:
     return not a.min() <= 0
 
 
+def in_words(declaration: str) -> str:
+    return _WORDS.get(declaration, declaration)
+
+
 def _refusal(name: str, declaration: str) -> ArgumentError:
-    return ArgumentError(f"{name} is declared {_WORDS.get(declaration, declaration)}, but the value passed is not")
+    return ArgumentError(f"{name} is declared {in_words(declaration)}, but the value passed is not")
 
 
-def check_declared(a: Array, declared: tuple[str, ...], name: str, pool: Pool, is_coarse: bool) -> None:
-    """Refuse an argument that is not as declared. Definiteness shows in full only when a factorisation fails."""
+def check_declared(a: Array, declared: tuple[str, ...], name: str, pool: Pool, is_coarse: bool, in_full: bool) -> None:
+    """Refuse an argument that is not as declared. Unless `in_full`, of definiteness only the diagonal is tested."""
     if a.ndim == 0 and declared == ("positive",):
         if a <= 0:
             raise _refusal(name, "positive")
@@ -108,7 +121,7 @@ def check_declared(a: Array, declared: tuple[str, ...], name: str, pool: Pool, i
     for declaration in declared:
         holds = _is_positive(a, declared) if declaration == "positive" else _TESTS[declaration](a, pool, tolerance)
         if holds and declaration in ("spd", "psd") and "diagonal" not in declared:
-            holds = _is_symmetric(a, pool, tolerance)
+            holds = _is_symmetric(a, pool, tolerance) and (not in_full or _is_semidefinite(a, tolerance))
         if not holds:
             raise _refusal(name, declaration)
 
@@ -116,7 +129,5 @@ def check_declared(a: Array, declared: tuple[str, ...], name: str, pool: Pool, i
 def check_definite(a: Array, declared: tuple[str, ...], name: str) -> None:
     """The slow test, for finding which argument is to blame for a failed factorisation."""
     for declaration in {"spd", "psd"}.intersection(declared):
-        if a.ndim == 2 and np.isfinite(a).all():
-            values = linalg.eigvalsh(a)
-            if values[0] < -TOLERANCE * abs(values).max():
-                raise _refusal(name, declaration) from None
+        if a.ndim == 2 and not _is_semidefinite(a, TOLERANCE):
+            raise _refusal(name, declaration) from None

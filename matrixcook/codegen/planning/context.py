@@ -16,12 +16,13 @@ class Context:
     """With `may_assume`, a plan may rest on what only the numbers can show, such as a weight being positive.
 
     Each assumption is tested as the plan runs, and the caller then needs a second plan to fall back on.
+    `may_update` allows just one assumption: that Woodbury's identity and its relatives keep enough digits.
     """
 
-    def __init__(self, sizes: Mapping[sympy.Symbol, int], may_assume: bool) -> None:
+    def __init__(self, sizes: Mapping[sympy.Symbol, int], may_assume: bool, may_update: bool = False) -> None:
         self._counts: dict[Size, int] = dict(sizes)
         self._sizes = {name: sympy.Integer(value) for name, value in sizes.items()}
-        self.may_assume = may_assume
+        self._may_assume, self._may_update = may_assume, may_assume or may_update
         self.has_assumed = False
         self.capacitances: set[Node] = set()  # the small matrices of Woodbury's identity, each factorised once
         self.ordering = Ordering(self.count, self.is_definite)
@@ -37,8 +38,12 @@ class Context:
         return self.count(step.shape[0]) * self.count(step.shape[1]) if step.shape else 0
 
     def assume(self) -> bool:
-        self.has_assumed = self.may_assume
-        return self.may_assume
+        self.has_assumed |= self._may_assume
+        return self._may_assume
+
+    def assume_update_is_accurate(self) -> bool:
+        self.has_assumed |= self._may_update
+        return self._may_update
 
     def is_definite(self, matrix: Node) -> bool:
         """Whether to factorise by Cholesky. A symmetric matrix that is inverted is usually definite, so it is tried."""

@@ -98,8 +98,8 @@ def _linked(roots: list[Node], definitions: dict[Node, Value]) -> list[Step]:
             step = steps[value] = steps[definitions[value]]
             if step.node is None or (value.weight < step.node.weight and value.shape == step.node.shape):
                 step.node, step.shape = value, value.shape
-                if step.kernel == "transpose":
-                    step.operands[0].shape = step.operands[0].shape or value.shape[::-1]
+                if step.kernel == "transpose" and not (inner := step.operands[0]).node:
+                    inner.node, inner.shape = chains.flip(value), value.shape[::-1]
         else:
             operands = tuple(steps[operand] for operand in value.operands)
             options = dict(value.options)

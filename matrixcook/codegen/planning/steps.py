@@ -87,3 +87,9 @@ def users_of(plan: Plan) -> dict[Step, list[Step]]:
 def all_steps(plan: Plan) -> list[Step]:
     """A plan's steps and those inside its loops."""
     return [inner for step in plan.steps for inner in [step, *(all_steps(step.body) if step.body else [])]]
+
+
+def factorised(plan: Plan) -> set[str]:
+    """The arguments that the plan itself finds to be definite."""
+    operands = [step.operands[0] for step in plan.steps if step.kernel in ("cholesky", "definite_eigh")]
+    return {operand.options["symbol"].name for operand in operands if operand.kernel == "argument"}

@@ -1,4 +1,4 @@
-"""What the NumPy backend saves once it sees every use of a triangular matrix."""
+"""What can be saved once a plan shows every use of a triangular matrix."""
 
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
@@ -6,7 +6,20 @@ from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
 _READS_ONE_TRIANGLE = frozenset(("solve_triangular", "invert_cholesky", "diagonal"))
 
 
+def with_paired_solves(plan: Plan) -> Plan:
+    """For a reader: the two substitutions with a Cholesky factor as one step, if nothing needs what lies between."""
+    users = users_of(plan)
+    for second in plan.steps:
+        if second.kernel == "solve_triangular" and second.options == {"lower": True, "transposed": True}:
+            factor, first = second.operands
+            is_forward = first.kernel == "solve_triangular" and first.options == {"lower": True, "transposed": False}
+            if is_forward and first.operands[0] is factor and users[first] == [second] and first not in plan.results:
+                second.kernel, second.operands = "solve_cholesky", first.operands
+    return Plan(in_order(plan.results), plan.results)
+
+
 def with_tuned_triangles(plan: Plan, context: Context) -> Plan:
+    """For the NumPy backend: one inverse for solves with many columns, and no clearing of a half that is not read."""
     results = set(plan.results)
     for triangle, users in users_of(plan).items():
         solves = [user for user in users if user.kernel == "solve_triangular" and user.operands[0] is triangle]

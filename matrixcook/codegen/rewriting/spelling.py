@@ -21,6 +21,8 @@ def as_written(node: Node) -> Node:
 def _restored(node: Node) -> Node:
     if node.op == "diag" and node.args[0].op == "diagonal" and "diagonal" in properties(node.args[0].args[0]):
         return node.args[0].args[0]
+    if node.op == "apply" and node.data == "at_most_one":
+        return build.ONE
     if node.op != "matmul":
         return node
     chain: list[Node] = []

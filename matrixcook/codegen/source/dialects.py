@@ -76,6 +76,7 @@ STANDALONE = _ARRAY_API | {
     "lu": "{0}",
     "regular_lu": "solver({0}, {name})",
     "solve_triangular": "linalg.solve_triangular({0}, {1}, lower={lower}, trans={transposed:d})",
+    "solve_cholesky": "linalg.cho_solve(({0}, True), {1})",
     "solve_lu": "{0}({1}, trans={transposed:d})",
     "invert_triangular": "linalg.solve_triangular({0}, np.eye(len({0})), lower={lower})",
     "invert_cholesky": "linalg.cho_solve(({0}, True), np.eye(len({0})))",
@@ -205,4 +206,4 @@ VIEWS = frozenset(
 )
 PARTIAL_VIEWS = frozenset(("slice", "diagonal"))
 
-USES_SCIPY = frozenset((*_LAPACK, "congruence", "triangular_matmul", "expm", "dexpm"))
+USES_SCIPY = frozenset((*_LAPACK, "solve_cholesky", "congruence", "triangular_matmul", "expm", "dexpm"))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from matrixcook.algebra import build
 from matrixcook.algebra.nodes import Node, postorder
-from matrixcook.algebra.traversal import rebuild
+from matrixcook.algebra.traversal import rebuild, substitute
 from matrixcook.codegen.planning.steps import Step
 from matrixcook.codegen.rewriting.spelling import as_written
 
@@ -29,8 +29,9 @@ _BY_KERNEL = {
     "multiply": "scaled",
     "divide": "quotient",
     "matmul": "product",
-    "solve_triangular": "solved",
-    "solve_lu": "solved",
+    "solve_triangular": "solution",
+    "solve_cholesky": "solution",
+    "solve_lu": "solution",
     "least_squares": "fit",
     "penalised_least_squares": "fit",
     "weighted_gram": "gram",
@@ -60,6 +61,8 @@ def suggestion(step: Step) -> str:
         return spelled
     if step.kernel == "subtract" and step.node and step.node.cols == 1 and not step.node.is_scalar:
         return "residual"
+    if step.kernel == "solve_triangular" and "cholesky" in step.operands[0].kernel and not step.options["transposed"]:
+        return "whitened"
     return _BY_KERNEL.get(step.kernel, step.kernel)
 
 
@@ -73,14 +76,18 @@ def _spelled(node: Node) -> str | None:
         return f"{operands[0]}t"
     if node.op == "matmul":
         return ("_" if any(len(name) > 2 for name in operands) else "").join(operands)
+    if node.op == "mul" and node.is_scalar:
+        return "_".join(operands)
     function = {"apply": node.data, "cholesky": "L"}.get(node.op, node.op)
     return f"{function}_{operands[0]}" if len(operands) == 1 else None
 
 
 def comment(node: Node, named: Mapping[Node, str]) -> str | None:
     """A value's formula: in the arguments if that is short, and else in the variables that came before."""
-    if node.weight <= _HEAVIEST and len(text := str(as_written(node))) <= _LONGEST_COMMENT:
-        return text
+    if node.weight <= _HEAVIEST:
+        factors = {inner: build.symbol(name, inner.shape) for inner, name in named.items() if inner.op == "cholesky"}
+        if len(text := str(substitute(as_written(node), factors))) <= _LONGEST_COMMENT:
+            return text
     budget = iter(range(_HEAVIEST))
     shown: dict[Node, Node] = {}
     for inner in postorder(node, skip=lambda inner: inner in named or next(budget, None) is None):
@@ -88,4 +95,4 @@ def comment(node: Node, named: Mapping[Node, str]) -> str | None:
             return None
         shown[inner] = rebuild(inner, [shown.get(arg) or build.symbol(named[arg], arg.shape) for arg in inner.args])
     text = str(shown[node]) if node in shown else ""
-    return text if 0 < len(text) <= _LONGEST_COMMENT else None
+    return text if 0 < len(text) <= 2 * _LONGEST_COMMENT else None

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import sympy
 
+from matrixcook.algebra import build
 from matrixcook.algebra.nodes import Node
 from matrixcook.codegen.planning.steps import Plan, Step
 from matrixcook.codegen.source.dialects import PARTIAL_VIEWS, STANDALONE, USES_SCIPY, VIEWS
@@ -17,15 +18,20 @@ _FREE = frozenset(("number", "pi", "size", "transpose", "column", "row", "lu"))
 
 
 def unbracketed(expression: str) -> str:
-    """Without needless brackets and defaults."""
-    return ast.unparse(ast.parse(expression)).replace(", trans=0)", ")").replace(" + 1.0 * np.eye(", " + np.eye(")
+    """Without needless brackets, transposes and defaults."""
+    text = ast.unparse(ast.parse(expression)).replace(".T.T", "")
+    return text.replace(", trans=0)", ")").replace(" + 1.0 * np.eye(", " + np.eye(")
 
 
 class ReadableWriter(Writer):
-    def __init__(self, sizes: Mapping[sympy.Symbol, str], arguments: Mapping[Node, str], names: Names) -> None:
+    """`fallback` is the call whose value is returned if Woodbury's identity turns out to lose too many digits."""
+
+    def __init__(
+        self, sizes: Mapping[sympy.Symbol, str], arguments: Mapping[Node, str], names: Names, fallback: str
+    ) -> None:
         super().__init__(STANDALONE, sizes)
         self.texts: dict[Step, str] = {}
-        self._arguments, self._names = arguments, names
+        self._arguments, self._names, self._fallback = arguments, names, fallback
         self._named: dict[Node, str] = {}
 
     def lines(self, plan: Plan) -> list[str]:
@@ -33,32 +39,48 @@ class ReadableWriter(Writer):
         uses = Counter(plan.results)
         for step in reversed(plan.steps):
             for place, operand in enumerate(step.operands):
-                mentions = 2 if step.body else max(1, self.templates[step.kernel].count(f"{{{place}}}"))
+                mentions = 2 if step.body else max(1, self.templates.get(step.kernel, "").count(f"{{{place}}}"))
                 uses[operand] += uses[step] if step.kernel in _FREE else mentions
+        ends = {*plan.results, *[step.operands[0] for step in plan.steps if step.kernel == "at_most_one"]}
         lines: list[str] = []
         for step in plan.steps:
             if step.kernel == "argument":
                 self.texts[step] = self._arguments[step.options["symbol"]]
+                continue
+            if step.kernel == "at_most_one":
+                self.texts[step] = "1"
+                test = f"if not {self.texts[step.operands[0]]} <= 1:  # this route would lose too many digits"
+                lines += [test, f"{INDENT}return {self._fallback}"]
+                continue
+            if step.kernel == "multiply" and "1" in (factors := [self.texts[operand] for operand in step.operands]):
+                self.texts[step] = factors[factors[0] == "1"]
                 continue
             fields = self._loop(step, step.body, lines) if step.body else {}
             text = unbracketed(
                 self.expression(step, [f"({self.texts[operand]})" for operand in step.operands], **fields)
             )
             is_slight = len(text) <= _LONGEST_OPERAND and step.kernel not in USES_SCIPY
-            is_last = step in plan.results and len(text) <= 2 * _LONGEST_OPERAND
+            is_last = step in ends and len(text) <= 2 * _LONGEST_OPERAND
             if step.kernel in _FREE or (uses[step] == 1 and (is_slight or is_last)):
                 self.texts[step] = text
             else:
                 name = self.texts[step] = self._names.fresh(suggestion(step))
-                lines.append(self.commented(f"{name} = {text}", step.node))
+                lines.append(self._assignment(name, text, step))
                 if step.node and step.kernel not in VIEWS | PARTIAL_VIEWS:
                     self._named[step.node] = name
         return lines
 
     def commented(self, line: str, node: Node | None) -> str:
         mathematics = node and comment(node, self._named)
-        is_news = mathematics and mathematics.replace(" ", "") not in line.replace(" ", "")
-        return f"{line}  # {mathematics}" if is_news else line
+        return f"{line}  # {mathematics}" if mathematics else line
+
+    def _assignment(self, name: str, text: str, step: Step) -> str:
+        line, source = f"{name} = {text}", step.operands[-1].node if step.operands else None
+        if step.node and step.node.op == "cholesky" and (matrix := comment(step.node.args[0], self._named)):
+            return f"{line}  # {name}@{name}.T = {matrix}"
+        if step.kernel == "regular_lu" and source:
+            return self.commented(line, build.inv(source))
+        return self.commented(line, step.node)
 
     def _loop(self, step: Step, body: Plan, lines: list[str]) -> dict[str, str]:
         index, name = step.options["index"], self._names.fresh("term")

@@ -1,13 +1,29 @@
 """The helpers of standalone source, which quotes those that it needs.
 
-The JAX and PyTorch backends run the same text with their own `np`, `linalg` and `require`, so nothing here branches on
-a number or writes into an array. The functions carry no annotations because they are pasted into users' code.
+The JAX and PyTorch backends run the same text with their own `np`, `linalg` and `require`, so nothing that a plan calls
+branches on a number or writes into an array. The functions carry no annotations because they are pasted into
+users' code.
 """
 
 # mypy: allow-untyped-defs
 
 import numpy as np
 from scipy import linalg
+
+
+def checked(value, shape, name):
+    """An argument as an array of floats. A vector may come as a column."""
+    if np.iscomplexobj(value):
+        raise ValueError(f"{name} must be real")
+    if np.shape(value) not in (shape, (*shape, 1), (1, *shape), (*shape, 1, 1)):
+        raise ValueError(f"{name} must have shape {shape}, not {np.shape(value)}")
+    return np.asarray(value, dtype=float).reshape(shape)
+
+
+def differ(A, B):
+    """Whether two matrices act differently, beyond rounding, on a vector in general position."""
+    probe = np.cos(np.arange(1, len(A) + 1))
+    return np.linalg.norm(A @ probe - B @ probe) > 1e-6 * np.linalg.norm(A @ probe)
 
 
 def require(value, holds, name):

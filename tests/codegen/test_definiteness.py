@@ -1,0 +1,77 @@
+"""A result that rests on a matrix being definite refuses one that is not, however it was reached."""
+
+import pickle
+from unittest import mock
+
+import numpy as np
+import pytest
+
+import matrixcook as mc
+from matrixcook.codegen.kernels import structure
+from tests.codegen.harness import standalone
+
+WHERE = "S: n x n spd, v: n"
+S, v = mc.symbols(WHERE)
+T, x = mc.symbols("T: n x n spd, x: n")
+SIZE = abs(v.T @ S @ v)
+DEFINITE, INDEFINITE, V = np.array([[2.0, 1], [1, 2]]), np.array([[1.0, 2], [2, 1]]), np.array([1.0, -1])
+RESTING = {
+    "simplify": (SIZE.simplify(), 2),
+    "expand": (SIZE.expand(), 2),
+    "grad": (mc.grad(SIZE, v), [2, -2]),
+    "in text": (mc.parse("grad(abs(v'*S*v), v)", WHERE), [2, -2]),
+    "derive": (mc.derive(SIZE, v).result, [2, -2]),
+    "arithmetic": (mc.exp(1 + mc.grad(SIZE, v).T @ v), np.exp(5)),
+    "pickle": (pickle.loads(pickle.dumps(SIZE.simplify())), 2),
+    "subs": (abs(v.T @ T @ v).simplify().subs(T, S), 2),
+    "argmin": (mc.argmin((x - v).T @ S @ (x - v), x), V),
+    "constrained": (mc.argmin(x.T @ S @ x, x, subject_to=v.T @ x - 1), [0.5, -0.5]),
+}
+
+
+@pytest.mark.parametrize("way", RESTING)
+@pytest.mark.parametrize(("make", "error"), [(mc.lambdify, mc.ArgumentError), (standalone, ValueError)])
+def test_an_indefinite_argument_is_refused(way, make, error):
+    formula, value = RESTING[way]
+    function = make([S, v], formula)
+    np.testing.assert_allclose(function(DEFINITE, V), value)
+    with pytest.raises(error, match=r"S (is declared|must be)|not positive definite"):
+        function(INDEFINITE, V)
+
+
+@pytest.mark.parametrize("backend", ["jax", "torch", "dask"])
+def test_other_backends(backend):
+    pytest.importorskip(backend)
+    with pytest.raises(mc.ArgumentError, match="S is declared"):
+        mc.lambdify([S, v], SIZE.simplify(), backend)(INDEFINITE, V)
+
+
+def test_a_search_tests_its_data():
+    with pytest.raises(mc.ArgumentError, match="S is declared"):
+        mc.solver(abs(x.T @ S @ x) + mc.sum(mc.exp(x - v)), x, [S, v])(INDEFINITE, V)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-12])
+def test_a_small_indefinite_block_is_found_and_a_singular_one_is_semidefinite(scale):
+    P, u = mc.symbols("P: n x n psd, u: n")
+    function, matrix = mc.lambdify([P, u], abs(u.T @ P @ u).simplify()), np.eye(3)
+    matrix[1:, 1:] = scale
+    assert function(matrix, [0, 1, 1]) == 4 * scale
+    assert function(0 * matrix, [0, 1, 1]) == 0
+    matrix[1:, 1:] = scale * INDEFINITE
+    with pytest.raises(mc.ArgumentError, match="P is declared"):
+        function(matrix, [0, 1, -1])
+
+
+@pytest.mark.parametrize(
+    ("formula", "matrix", "value"),
+    [
+        (SIZE, INDEFINITE, 2),
+        (mc.grad(v.T @ S @ v, v), INDEFINITE, [-2, 2]),
+        (mc.grad(mc.sqrt(v.T @ S @ v), v), DEFINITE, V / 2**0.5),
+        (mc.argmin(x.T @ S @ x / 2 - v.T @ x, x), DEFINITE, V),
+    ],
+)
+def test_no_other_result_pays_for_the_test(formula, matrix, value):
+    with mock.patch.object(structure, "_is_semidefinite", return_value=False):
+        np.testing.assert_allclose(mc.lambdify([S, v], formula)(matrix, V), value)
