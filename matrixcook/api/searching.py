@@ -18,7 +18,8 @@ from matrixcook.calculus.derivatives import derivative
 from matrixcook.calculus.resolve import resolve
 from matrixcook.calculus.vectorize import vectorize
 from matrixcook.codegen.curvature import Array
-from matrixcook.codegen.minimise import Smooth, downhill_along, minimise
+from matrixcook.codegen.kernels.threads import with_own_threads
+from matrixcook.codegen.minimise import MOST_FOR_DENSE_HESSIAN, Smooth, downhill_along, minimise
 from matrixcook.errors import ArgumentError, UnsupportedError
 
 _MOST_TERMS = 6
@@ -119,7 +120,7 @@ class Search:
         whole = len(self.free) == 1 and self.free[0].cols == 1
         self.hessian = self._compile(self.free, _terms(derivative("hessian", loss, self.free[0]))) if whole else None
 
-    def _compile(self, more: list[Node], results: list[Node]) -> Callable[..., Any]:
+    def _compile(self, more: list[Node], results: list[Node]) -> Any:
         return lambdify([Formula(node) for node in (*self.data, *more)], [Formula(node) for node in results])
 
     @functools.cached_property
@@ -174,13 +175,18 @@ class Search:
         def result(x: Array) -> list[Any]:
             return list(self.values(*values, *arrays(x)))
 
+        def search() -> Array:
+            if start is not None:
+                return minimise(f, [self._start(start, masks, result)])
+            # A positive unknown starts as 1, scaled to the order of magnitude that the data ask for.
+            scaling = vector([each.logarithms(mask.shape) for each, mask in zip(self.unknowns, masks, strict=True)])
+            return minimise(f, _starts_near(downhill_along(f, scaling) if scaling.any() else scaling))
+
         if not ends[-1]:
             return result(np.zeros(0))
-        if start is not None:
-            return result(minimise(f, [self._start(start, masks, result)]))
-        # A positive unknown starts as 1, scaled to the order of magnitude that the data ask for.
-        scaling = vector([unknown.logarithms(mask.shape) for unknown, mask in zip(self.unknowns, masks, strict=True)])
-        return result(minimise(f, _starts_near(downhill_along(f, scaling) if scaling.any() else scaling)))
+        busiest = self.hessian if self.hessian and ends[-1] <= MOST_FOR_DENSE_HESSIAN else self.loss_and_gradients
+        takes_threads = busiest.takes_own_threads(*values, *arrays(np.zeros(ends[-1])))
+        return result(with_own_threads(search) if takes_threads else search())
 
     def _start(self, start: Sequence[Any], masks: list[Any], result: Callable[[Array], list[Any]]) -> Array:
         try:

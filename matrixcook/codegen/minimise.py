@@ -17,7 +17,7 @@ from matrixcook.codegen.curvature import Array, Curvature, Dense, Implicit
 from matrixcook.errors import ConvergenceError, MatrixcookError
 
 _MOST_FOR_TRUST_REGION = 150  # unknowns; beyond that L-BFGS comes close sooner
-_MOST_FOR_DENSE_HESSIAN = 1000
+MOST_FOR_DENSE_HESSIAN = 1000
 _MOST_NEWTON_STEPS = 100
 _MOST_IDLE_STEPS = 8
 _MOST_RESTARTS = 8
@@ -103,7 +103,7 @@ class _Search:
         return self.recent[1]
 
     def curvature(self, x: Array) -> Curvature:
-        if len(x) <= _MOST_FOR_DENSE_HESSIAN:
+        if len(x) <= MOST_FOR_DENSE_HESSIAN:
             return Dense(self.hessian_terms(x))
         return Implicit(lambda v: self.f.hessian_times(x, v), len(x))
 

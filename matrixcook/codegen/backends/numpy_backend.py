@@ -72,6 +72,12 @@ class NumpyFunction(Compiled):
                 key.append((array.shape, getattr(value, "dtype", None)))
         return arrays, tuple(key)
 
+    def takes_own_threads(self, *values: Any) -> bool:
+        """Whether the plan for these arguments has passes, which the BLAS's spinning idle threads would slow."""
+        arrays, key = self._converted(values)
+        key += self._whole_numbers(values)
+        return getattr(self._runners.get(key) or self._new_runner(key, arrays, values), "has_passes", False)
+
     def _runner(self, layout: Layout, arrays: list[Any]) -> Callable[..., Any]:
         context = Context(layout.sizes, may_assume=True)
         first = self._generated(layout, context)
@@ -92,7 +98,7 @@ class NumpyFunction(Compiled):
                     raise
             return plain()(*arrays)
 
-        return run
+        return functools.update_wrapper(run, first)
 
     def _generated(self, layout: Layout, context: Context) -> Callable[..., Any]:
         def is_large(step: Step) -> bool:
@@ -102,7 +108,10 @@ class NumpyFunction(Compiled):
         has_passes = any(step.kernel == "row_blocks" for step in steps.steps)
         pool = pools.SERIAL if has_passes else _pool(steps, context)
         run = self._function(steps, layout, dialects.NUMPY, NAMESPACE | pool._asdict() | {"pool": pool}, is_large)
-        return functools.partial(with_own_threads, run) if has_passes else run
+        if has_passes:
+            run = functools.partial(with_own_threads, run)
+            vars(run)["has_passes"] = True
+        return run
 
 
 def numpy_plan(formulas: Sequence[Node], context: Context) -> Plan:
