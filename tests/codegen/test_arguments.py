@@ -128,6 +128,16 @@ def test_nan_is_refused_by_a_factorisation(where):
         compiled("inv(A)", where)([[1, np.nan], [np.nan, 1]])
 
 
+@pytest.mark.parametrize("n", [3, 200])
+@pytest.mark.parametrize("entry", [np.nan, np.inf])
+def test_what_is_not_a_number_in_one_triangle_is_not_symmetric(n, entry):
+    A = np.eye(n)
+    A[0, 1] = entry
+    for value in (A, A.T):
+        with pytest.raises(mc.ArgumentError, match="A is declared"):
+            compiled("logdet(A)", "A: n x n spd")(value)
+
+
 def test_cholesky_needs_a_symmetric_value():
     with pytest.raises(mc.ArgumentError, match="A must be symmetric"):
         compiled("cholesky(A)", "A: n x n")([[2, 0], [1, 2]])

@@ -13,11 +13,11 @@ from scipy.linalg import blas
 Array: TypeAlias = Any  # a float64 array, or a scalar where one may stand
 
 _MIRRORED_ROWS = 64
-_LONG_TRIANGLE = 1000
 
 
 class Pool(NamedTuple):
     matmul: Callable[[Array, Array], Array]
+    symmetric_matmul: Callable[[Array, Array], Array]  # with a vector
     triangular_matmul: Callable[..., Array]
     gram: Callable[[Array], Array]
     inner: Callable[[Array, Array], Array]
@@ -87,7 +87,7 @@ def scipy_gram(a: Array) -> Array:
 
 def triangular_action(routine: Callable[..., Array], t: Array, b: Array, lower: bool, overwrite: bool = False) -> Array:
     """BLAS's trmm or trsm, with either operand in either memory order."""
-    if len(b) >= max(_LONG_TRIANGLE, 2 * b.shape[1]) and not b.flags.f_contiguous:
+    if len(b) >= 4 * b.shape[1] and not b.flags.f_contiguous:
         b, overwrite = np.asfortranarray(b), True  # from the left these are a fifth faster
     (triangle, flipped), (right, on_the_right) = by_columns(t), by_columns(b)
     options = {"side": on_the_right, "lower": lower != flipped, "trans_a": flipped != on_the_right}
@@ -103,12 +103,20 @@ def _as_dense(t: Array, b: Array, lower: bool, overwrite: bool = False) -> Array
     return b.T.dot(t.T).T if b.flags.f_contiguous else t.dot(b)
 
 
+def _by_one_triangle(a: Array, x: Array) -> Array:
+    return blas.dsymv(1.0, by_columns(a)[0], x)
+
+
 def _by_each_triangle(a: Array, x: Array) -> tuple[Array, Array]:
     matrix = by_columns(a)[0]
     return blas.dsymv(1.0, matrix, x, lower=True), blas.dsymv(1.0, matrix, x, lower=False)
 
 
-NUMPY = Pool(_numpy_matmul, _as_dense, lambda a: a.T @ a, _inner_by(np.ndarray.dot), lambda a, x: (a @ x, x @ a))
-SCIPY = Pool(scipy_matmul, scipy_triangular_matmul, scipy_gram, _inner_by(_scipy_dot), _by_each_triangle)
+NUMPY = Pool(
+    _numpy_matmul, np.ndarray.dot, _as_dense, lambda a: a.T @ a, _inner_by(np.ndarray.dot), lambda a, x: (a @ x, x @ a)
+)
+SCIPY = Pool(
+    scipy_matmul, _by_one_triangle, scipy_triangular_matmul, scipy_gram, _inner_by(_scipy_dot), _by_each_triangle
+)
 # Where the BLAS starts no threads: `dot` costs the least to call, and always lets other threads run.
 SERIAL = NUMPY._replace(matmul=np.ndarray.dot, gram=lambda a: a.T.dot(a))

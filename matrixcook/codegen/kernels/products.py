@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 from matrixcook.codegen.kernels.pools import Array, by_columns, scipy_gram, scipy_matmul, scipy_triangular_matmul
 
 _STRIP = 128
+_SMALLEST_FACTORED = 1000  # a smaller Cholesky factorisation runs too slowly to repay itself
 
 
 def weighted_gram(x: Array, weights: Array, gram: Callable[[Array], Array]) -> Array:
@@ -26,13 +27,13 @@ def weighted_gram(x: Array, weights: Array, gram: Callable[[Array], Array]) -> A
 def congruence(b: Array, middle: Array, definite: bool) -> Array:
     """B'MB for a symmetric M, from one triangle of M or, if that pays, from its Cholesky factor."""
     inner, cols = b.shape
-    if definite and inner**2 < 2 * cols**2:
+    if definite and _SMALLEST_FACTORED**2 <= inner**2 < 2 * cols**2:
         factor, failed = lapack.dpotrf(by_columns(middle)[0], lower=True, clean=False)
         if not failed:
             return scipy_gram(scipy_triangular_matmul(factor.T, b, lower=False))
     # With M = T + T', B'MB = B'(TB) + (TB)'B.
     half = scipy_triangular_matmul(middle, b, lower=True)
-    half -= middle.diagonal()[:, None] / 2 * (b if half.strides == b.strides else b.T.copy().T)
+    half -= middle.diagonal()[:, None] / 2 * b
     return add_transpose(scipy_matmul(b.T, half))
 
 

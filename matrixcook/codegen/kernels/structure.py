@@ -40,7 +40,9 @@ def _is_symmetric(a: Array, pool: Pool, tolerance: float) -> bool:
 def _nearly_equal(a: Array, mirror: Array, tolerance: float) -> bool:
     scale = np.sqrt(np.maximum(abs(a).max(axis=0), abs(a).max(axis=1)))
     with np.errstate(invalid="ignore"):
-        return not np.any(abs(a - mirror) > tolerance * scale[:, None] * scale)
+        is_far = abs(a - mirror) > tolerance * scale[:, None] * scale
+    # A kernel that reads one triangle would not see what is in the other.
+    return not is_far.any() and np.array_equal(np.isfinite(a), np.isfinite(mirror))
 
 
 def symmetric(a: Array, name: str, pool: Pool) -> Array:

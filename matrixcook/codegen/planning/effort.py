@@ -16,7 +16,7 @@ _ARITHMETIC = frozenset(("add", "subtract", "multiply", "divide", "negative", "s
 BY_ENTRY = _ARITHMETIC | {*FUNCTIONS, "sqrt", "power", "expm1", "log1p"}
 ROW_BY_ROW = frozenset(("row_logsumexp", "row_softmax"))
 SHAPING = frozenset(("transpose", "column"))
-_PRODUCTS = frozenset(("matmul", "triangular_matmul"))
+_PRODUCTS = frozenset(("matmul", "symmetric_matmul", "triangular_matmul"))
 _SYMMETRIC = frozenset(("gram", "weighted_gram"))
 CONTRACTING = _PRODUCTS | _SYMMETRIC | {"sum", "inner", "row_dots"}
 

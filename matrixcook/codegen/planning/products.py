@@ -66,6 +66,9 @@ def chain_product(context: Context, node: Node) -> Value:
         return call("outer", left, right)
     if node.is_scalar and "ones" in (untransposed(left).op, right.op):
         return call("sum", left if right.op == "ones" else right)
+    for matrix, vector in ((left, right), (right, flip(left))):
+        if vector.cols == 1 and is_matrix(matrix) and "symmetric" in properties(matrix):
+            return call("symmetric_matmul", matrix, vector)
     return call("matmul", left, right)
 
 

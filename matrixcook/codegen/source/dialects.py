@@ -49,6 +49,7 @@ _ARRAY_API = {
     "gram": "{0}.T @ {0}",
     "weighted_gram": "{0}.T @ ({1}[:, None] * {0})",
     "congruence": "{0}.T @ {1} @ {0}",
+    "symmetric_matmul": "{0} @ {1}",
     "triangular_matmul": "{0} @ {1}",
     "kron": "np.kron({0}, {1})",
     "commuted_kron": "({0}[:, None, None, :] * {1}[None, :, :, None]).reshape({shape})",
@@ -135,7 +136,7 @@ _CHECKING = {
 
 FACTORISING = STANDALONE | _LAPACK | _CHECKING
 
-# `matmul`, `triangular_matmul`, `gram` and `inner` are NumPy's or SciPy's: see kernels.pools.
+# The products that are called by a bare name are NumPy's or SciPy's: see kernels.pools.
 NUMPY = FACTORISING | {
     "logsumexp": "k.logsumexp({0})",
     "row_logsumexp": "k.row_logsumexp({0})",
@@ -160,6 +161,7 @@ NUMPY = FACTORISING | {
     "row_dots": "np.einsum('ij,ij->i', {0}, {1})",
     "norm": "k.norm({0}, inner)",
     "matmul": "matmul({0}, {1})",
+    "symmetric_matmul": "symmetric_matmul({0}, {1})",
     "outer": "matmul({0}[:, None], {1}[None, :])",
     "gram": "gram({0})",
     "weighted_gram": "k.weighted_gram({0}, {1}, gram)",

@@ -29,6 +29,8 @@ _BY_KERNEL = {
     "multiply": "scaled",
     "divide": "quotient",
     "matmul": "product",
+    "symmetric_matmul": "product",
+    "triangular_matmul": "product",
     "solve_triangular": "solution",
     "solve_cholesky": "solution",
     "solve_lu": "solution",
