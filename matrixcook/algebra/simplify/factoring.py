@@ -60,6 +60,15 @@ def cost(node: Node) -> int:
     return _COSTS.get(node.op, 5) + leftover + 90 * steep + sum(map(cost, normed_factors(node) or node.args))
 
 
+@memoised
+def _layers(node: Node) -> int:
+    """How many entrywise products with a bracket lie inside one another, as they do in a network's gradient."""
+    if node.op not in ("add", "mul", "matmul", "hadamard", "transpose"):
+        return 0
+    has_bracket = node.op == "hadamard" and any(arg.op == "add" for arg in node.args)
+    return has_bracket + max(map(_layers, node.args))
+
+
 def _length(candidate: Node, original: Node) -> float:
     """The cost, raised for a form that hides the symmetry of the original."""
     hidden = original.is_square and transposed(original) is original and transposed(candidate) is not candidate
@@ -81,16 +90,19 @@ class Shortener:
             if node.op not in ("derivative", "expect"):
                 args = [self._shortest.get(arg, arg) for arg in node.args]
                 rebuilt = node if tuple(args) == node.args else normal(rebuild(node, args))
-                self._shortest[node] = self._best(rebuilt) if node.op == "add" else rebuilt
+                is_innermost = node.op == "hadamard" and _layers(rebuilt) == 1 and _layers(root) > 1
+                self._shortest[node] = self._best(rebuilt) if node.op == "add" or is_innermost else rebuilt
         best = self._shortest.get(root, root)
         return with_plain_sigmoids(best if root.op == "add" else self._best(best))
 
     def _best(self, node: Node) -> Node:
         best = self._factor(node)
+        if _layers(node) > 1:  # opened, each layer would double the terms, and none would collect
+            return best
         for whole, share in ((self._whole, 1.0), ((), _WORTH_OPENING if self._whole else 1.0)):
             with suppress(LimitError):
                 opened = Expansion(4 * _MOST_TERMS, whole, deep=False).of(node)
-                # A form that has only swollen, as a network's nested brackets do, would factor back into this one.
+                # A form that has only swollen would factor back into this one.
                 if len(terms_of(opened)) <= _MOST_TERMS and cost(opened) <= _MOST_SWELLING * cost(best):
                     candidate = self._factor(opened)
                     if _length(candidate, opened) + _SYMBOL / 3 < share * _length(best, opened):
