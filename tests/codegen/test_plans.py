@@ -8,7 +8,7 @@ import pytest
 import matrixcook as mc
 from matrixcook.algebra.traversal import sizes_of
 from matrixcook.verify.evaluator import Point, evaluate
-from tests.codegen.harness import declared, is_close, parsed, planned_for, steps_of
+from tests.codegen.harness import compiled, declared, is_close, parsed, planned_for, steps_of
 
 WHERE = (
     "X: N x d, Y: N x k, y: N, p: N positive, u: N, w: d, v: d, A: d x d, B: d x d, G: k x d, S: d x d spd, "
@@ -110,6 +110,20 @@ def test_route(text, expected, values):
 )
 def test_large_results(text, values):
     assert_right(parsed([text], WHERE), values)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_large_sum_with_the_transpose(order):
+    A = np.asarray(np.random.default_rng(0).standard_normal((901, 901)), order=order)
+    assert np.array_equal(compiled("A + A.T", "A: n x n")(A), A + A.T)
+
+
+@pytest.mark.parametrize("least", [-0.5, 1])
+def test_a_large_congruence_with_or_without_a_cholesky_factor(least):
+    rng = np.random.default_rng(0)
+    B, M = rng.standard_normal((1000, 720)), np.eye(1000) + 0.01
+    M[:2, :2] = [[1, 1 - least], [1 - least, 1]]
+    assert is_close(compiled("B.T@M@B", "B: n x d, M: n x n psd")(B, M), B.T @ M @ B, 1e-13)
 
 
 def test_an_intercept_is_not_copied_into_the_design():

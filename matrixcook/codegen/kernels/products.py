@@ -6,8 +6,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from matrixcook.codegen.kernels.pools import Array, by_columns, scipy_gram, scipy_matmul, scipy_triangular_matmul
+from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
 
-_STRIP = 128
+_STRIP = 64
+_SMALLEST_HALVED, _SMALLEST_SHARED = 320, 800
 _SMALLEST_FACTORED = 1000  # a smaller Cholesky factorisation runs too slowly to repay itself
 
 
@@ -31,22 +33,27 @@ def congruence(b: Array, middle: Array, definite: bool) -> Array:
         factor, failed = lapack.dpotrf(by_columns(middle)[0], lower=True, clean=False)
         if not failed:
             return scipy_gram(scipy_triangular_matmul(factor.T, b, lower=False))
-    # With M = T + T', B'MB = B'(TB) + (TB)'B.
+    # With M = T + T', B'MB is B'TB and its transpose. T is M's lower triangle or, where that saves nothing, M/2.
+    if inner < _SMALLEST_HALVED:
+        return add_transpose(scipy_matmul(b.T, scipy_matmul(middle, b / 2)))
     half = scipy_triangular_matmul(middle, b, lower=True)
     half -= middle.diagonal()[:, None] / 2 * b
     return add_transpose(scipy_matmul(b.T, half))
 
 
 def add_transpose(a: Array) -> Array:
-    """A + A'. A large one is made in strips, so that the reads across rows stay in cache."""
-    n = len(a)
-    if n <= 8 * _STRIP:
+    """A + A'. Reading across rows is slow, so threads share a large one, in strips that stay in cache."""
+    if len(a) < _SMALLEST_SHARED:
         return a + a.T
-    a, result = by_columns(a)[0].T, np.empty((n, n))
-    for first in range(0, n, _STRIP):
-        last = first + _STRIP
-        np.add(a[first:last, first:], a[first:, first:last].T, result[first:last, first:])
-        result[last:, first:last] = result[first:last, last:].T
+    a, result = by_columns(a)[0].T, np.empty(a.shape)
+
+    def fill(share: slice) -> list[Array]:
+        for first in range(share.start, share.stop, _STRIP):
+            rows = slice(first, min(first + _STRIP, share.stop))
+            np.add(a[rows], a[:, rows].T, result[rows])
+        return []
+
+    with_own_threads(over_shares, fill, len(a))
     return result
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+from scipy import linalg
 from scipy.linalg import lapack
 
 from matrixcook.codegen.kernels.pools import Array, Pool, by_columns
@@ -15,7 +16,6 @@ from matrixcook.errors import ArgumentError
 TOLERANCE = 1e-8  # relative; room for the rounding errors of whatever computed the array
 _COARSE_TOLERANCE = 1e-4  # the same for single precision
 _SMALL = 64
-_STRIP = 128
 
 
 @lru_cache(maxsize=16)
@@ -33,7 +33,7 @@ def _is_symmetric(a: Array, pool: Pool, tolerance: float) -> bool:
     # Two products read the matrix in order, which a comparison with its transpose cannot.
     with np.errstate(all="ignore"):
         image, mirror_image = pool.both_ways(a, probe(len(a)))
-        agree = (abs(image - mirror_image) <= tolerance / 100 * abs(image)).all()
+        agree = (abs(image - mirror_image) - tolerance / 100 * abs(image)).max() <= 0  # not so if either is infinite
     return agree or _nearly_equal(a, a.T, tolerance)
 
 
@@ -71,8 +71,7 @@ def _is_diagonal(a: Array) -> bool:
 
 
 def _is_lower(a: Array) -> bool:
-    strips = [a[first : first + _STRIP, first:] for first in range(0, len(a), _STRIP)]
-    return not any(strip[:, _STRIP:].any() or np.triu(strip[:, :_STRIP], 1).any() for strip in strips)
+    return linalg.bandwidth(a)[1] == 0
 
 
 _TESTS: dict[str, Callable[[Array, Pool, float], object]] = {
