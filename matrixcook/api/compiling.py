@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any, TypeAlias
 
 from matrixcook.algebra.nodes import Node
+from matrixcook.algebra.reliance import Premise
 from matrixcook.api.formula import Operand, premises_of, rewritten, unwrap_all
 from matrixcook.calculus.resolve import resolve
 from matrixcook.calculus.vectorize import vectorize
@@ -37,7 +38,7 @@ def to_code(args: Operands, f: Operands, sizes: Mapping[Any, int] | None = None)
     return standalone_source(*_prepared(args, f), {str(name): value for name, value in (sizes or {}).items()})
 
 
-def _prepared(args: Operands, f: Operands) -> tuple[list[Node], list[Node], type | None, frozenset[str]]:
+def _prepared(args: Operands, f: Operands) -> tuple[list[Node], list[Node], type | None, frozenset[Premise]]:
     parameters = args if isinstance(args, list | tuple) else [args]
     container = list if isinstance(f, list) else tuple if isinstance(f, tuple) else None
     nodes = unwrap_all(*parameters, *(f if isinstance(f, list | tuple) else [f]))

@@ -12,7 +12,7 @@ import sympy
 from matrixcook.algebra import build, indexing, rationals
 from matrixcook.algebra.nodes import Node
 from matrixcook.algebra.normal import normal
-from matrixcook.algebra.reliance import definite_names, relied_on
+from matrixcook.algebra.reliance import Premise, after_replacing, relied_on
 from matrixcook.algebra.replacement import replace
 from matrixcook.algebra.simplify import is_large, multiplied_out, simplify
 from matrixcook.algebra.sizes import Index, Shape
@@ -50,7 +50,7 @@ class Formula:
     __slots__ = ("_node", "_originals", "_premises")
     _node: Node
     _originals: dict[str, Any]  # the plain SymPy symbols that it was made from, which sympify gives back
-    _premises: frozenset[str]  # the symbols on whose being definite it may rest, which compiled code then tests
+    _premises: frozenset[Premise]  # the definiteness on which it may rest, which compiled code then tests
 
     # Without these SymPy and NumPy would take over mixed arithmetic.
     _op_priority = 100.0
@@ -124,8 +124,7 @@ class Formula:
         symbols_of(root, *nodes[: len(pairs)])
         changes = list(zip(nodes[: len(pairs)], nodes[len(pairs) :], strict=True))
         resolved = rewritten(resolve, [root], self)
-        renamed = {old.name: definite_names(new) for old, new in changes if old.op == "symbol"}
-        premises = frozenset().union(*[renamed.get(premise, {premise}) for premise in resolved._premises])
+        premises = after_replacing(resolved._premises, changes)
         return Formula(replace(resolved._node, changes), premises, *self._originals.values(), *pairs.values())
 
     def expand(self) -> "Formula":
@@ -174,10 +173,12 @@ def rewritten(operation: Callable[..., Node], operands: Sequence[Node], *sources
     return Formula(result, relied_on(operation, operands, result), *sources)
 
 
-def premises_of(source: object) -> frozenset[str]:
-    if isinstance(source, list | tuple):
+def premises_of(source: object) -> frozenset[Premise]:
+    if isinstance(source, Premise):
+        return frozenset([source])
+    if isinstance(source, list | tuple | frozenset):
         return frozenset().union(*map(premises_of, source))
-    return source._premises if isinstance(source, Formula) else source if isinstance(source, frozenset) else frozenset()
+    return source._premises if isinstance(source, Formula) else frozenset()
 
 
 def unwrap(value: Any) -> Node:

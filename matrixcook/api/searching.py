@@ -10,7 +10,7 @@ import numpy as np
 from matrixcook.algebra import build
 from matrixcook.algebra.nodes import Node
 from matrixcook.algebra.properties import properties
-from matrixcook.algebra.reliance import definite_names
+from matrixcook.algebra.reliance import premises_about
 from matrixcook.algebra.traversal import dependents, fold, names_of, postorder, rebuild, substitute, unused_name
 from matrixcook.api.compiling import lambdify
 from matrixcook.api.formula import Formula
@@ -111,7 +111,7 @@ class Search:
         self.objective = loss
         self.gradients = [derivative("grad", loss, free) for free in self.free]
         # This runs once in each search, which can afford to test in full whatever is declared definite.
-        zeros = [Formula(build.zeros(*free.shape), definite_names(*data)) for free in self.free]
+        zeros = [Formula(build.zeros(*free.shape), premises_about(data, "psd")) for free in self.free]
         self.zeros = lambdify([Formula(node) for node in data], zeros)
         self.values = self._compile(self.free, values)
         self.loss = self._compile(self.free, [loss])

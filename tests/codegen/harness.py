@@ -51,7 +51,8 @@ def steps_of(formulas, **sizes):
     """The steps of the NumPy backend's plan at these sizes."""
     nodes = [f._node for f in (formulas if isinstance(formulas, list) else [formulas])]
     context = Context({size: sizes[size.name] for size in sizes_of(*nodes)}, may_assume=True)
-    return all_steps(numpy_backend.numpy_plan(nodes, context))
+    with threadpool_limits(2):
+        return all_steps(numpy_backend.numpy_plan(nodes, context))
 
 
 @contextlib.contextmanager

@@ -270,3 +270,14 @@ def test_standalone_source_uses_woodbury_only_while_it_is_accurate(lam):
     assert "H.T @ H" not in mc.to_code(args, f, sizes).split("def directly")[0]
     # The rows of H span everything, so that the whole matrix is well conditioned for any lam.
     np.testing.assert_allclose(standalone(args, f, sizes)(X, w, lam), np.linalg.solve(X.T @ X + lam * np.eye(2), w))
+
+
+def test_standalone_source_does_without_a_factor_that_only_woodbury_needs():
+    where, rng = "p: n positive, U: n x k, C: k x k spd, b: n", np.random.default_rng(0)
+    function = standalone(declared(where), mc.parse("inv(diag(p) + U@C@U.T)@b", where), {"n": 500, "k": 20})
+    U, b, kernel = (
+        rng.standard_normal((50, 20)),
+        np.ones(50),
+        np.exp(-(np.subtract.outer(*[np.linspace(0, 1, 20)] * 2) ** 2)),
+    )
+    np.testing.assert_allclose(function(b, U, kernel, b), np.linalg.solve(np.eye(50) + U @ kernel @ U.T, b))

@@ -114,4 +114,5 @@ def test_matrix_functions_are_differentiable_at_a_repeated_eigenvalue(backend, n
     bend = (plain(S + 1e-3 * step) - 2 * plain(S) + plain(S - 1e-3 * step))[0, 1] / 1e-6
     for outer, inner in itertools.product([tools.jacfwd, tools.jacrev], repeat=2):
         hessian = np.asarray(outer(inner(function))(convert(S)))
+        np.testing.assert_allclose(hessian, hessian.transpose(2, 3, 0, 1), atol=1e-12)
         assert np.einsum("ij,ijkl,kl", step, hessian, step) == pytest.approx(bend, rel=1e-4)

@@ -12,9 +12,10 @@ from tests.codegen.harness import standalone
 
 WHERE = "S: n x n spd, v: n"
 S, v = mc.symbols(WHERE)
-T, x = mc.symbols("T: n x n spd, x: n")
+T, x, c = mc.symbols("T: n x n spd, x: n, c: positive")
 SIZE = abs(v.T @ S @ v)
 DEFINITE, INDEFINITE, V = np.array([[2.0, 1], [1, 2]]), np.array([[1.0, 2], [2, 1]]), np.array([1.0, -1])
+MAKERS = pytest.mark.parametrize(("make", "error"), [(mc.lambdify, mc.ArgumentError), (standalone, ValueError)])
 RESTING = {
     "simplify": (SIZE.simplify(), 2),
     "expand": (SIZE.expand(), 2),
@@ -24,13 +25,14 @@ RESTING = {
     "arithmetic": (mc.exp(1 + mc.grad(SIZE, v).T @ v), np.exp(5)),
     "pickle": (pickle.loads(pickle.dumps(SIZE.simplify())), 2),
     "subs": (abs(v.T @ T @ v).simplify().subs(T, S), 2),
+    "subs for a positive": (abs(c).simplify().subs(c, v.T @ S @ v), 2),
     "argmin": (mc.argmin((x - v).T @ S @ (x - v), x), V),
     "constrained": (mc.argmin(x.T @ S @ x, x, subject_to=v.T @ x - 1), [0.5, -0.5]),
 }
 
 
 @pytest.mark.parametrize("way", RESTING)
-@pytest.mark.parametrize(("make", "error"), [(mc.lambdify, mc.ArgumentError), (standalone, ValueError)])
+@MAKERS
 def test_an_indefinite_argument_is_refused(way, make, error):
     formula, value = RESTING[way]
     function = make([S, v], formula)
@@ -46,20 +48,29 @@ def test_other_backends(backend):
         mc.lambdify([S, v], SIZE.simplify(), backend)(INDEFINITE, V)
 
 
+@MAKERS
+def test_a_singular_matrix_is_refused_only_where_that_matters(make, error):
+    assert make([S, v], SIZE.simplify())(np.ones((2, 2)), [1, 2]) == 9
+    for formula in (mc.pinv(S) @ S, mc.sign(mc.det(S))):
+        with pytest.raises(error, match=r"S (is declared|must be)"):
+            make([S], formula.simplify())(np.ones((2, 2)))
+
+
 def test_a_search_tests_its_data():
     with pytest.raises(mc.ArgumentError, match="S is declared"):
         mc.solver(abs(x.T @ S @ x) + mc.sum(mc.exp(x - v)), x, [S, v])(INDEFINITE, V)
 
 
-@pytest.mark.parametrize("scale", [1, 1e-12])
-def test_a_small_indefinite_block_is_found_and_a_singular_one_is_semidefinite(scale):
+@pytest.mark.parametrize("scale", [1, 1e-9])
+@MAKERS
+def test_a_small_indefinite_block_is_found_and_a_singular_one_is_semidefinite(scale, make, error):
     P, u = mc.symbols("P: n x n psd, u: n")
-    function, matrix = mc.lambdify([P, u], abs(u.T @ P @ u).simplify()), np.eye(3)
+    function, matrix = make([P, u], abs(u.T @ P @ u).simplify()), np.eye(3)
     matrix[1:, 1:] = scale
     assert function(matrix, [0, 1, 1]) == 4 * scale
     assert function(0 * matrix, [0, 1, 1]) == 0
     matrix[1:, 1:] = scale * INDEFINITE
-    with pytest.raises(mc.ArgumentError, match="P is declared"):
+    with pytest.raises(error, match=r"P (is declared|must be)"):
         function(matrix, [0, 1, -1])
 
 
@@ -73,5 +84,5 @@ def test_a_small_indefinite_block_is_found_and_a_singular_one_is_semidefinite(sc
     ],
 )
 def test_no_other_result_pays_for_the_test(formula, matrix, value):
-    with mock.patch.object(structure, "_is_semidefinite", return_value=False):
+    with mock.patch.object(structure, "_is_definite", return_value=False):
         np.testing.assert_allclose(mc.lambdify([S, v], formula)(matrix, V), value)

@@ -59,6 +59,8 @@ def assert_right(formulas, values, sizes=SIZES):
         ("X@S@X.T", {"congruence": 1}),
         ("X.T@(K - D)@X", {"cholesky": 0}),
         ("L@X", {"triangular_matmul": 1}),
+        ("tril(K)@tril(K)", {"triangular_matmul": 1}),
+        ("cholesky(K)@cholesky(K)", {"triangular_matmul": 1}),
         ("X.T@inv(K)@X", {"cholesky": 1, "solve_triangular": 1, "gram": 1}),
         ("logdet(K) + y.T@inv(K)@y", {"cholesky": 1, "solve_triangular": 1}),
         (["det(A)", "inv(A)@w", "inv(A.T)@v", "logdet(A)"], {"lu": 1}),

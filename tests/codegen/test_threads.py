@@ -1,7 +1,10 @@
 """Our own threads leave the process as they found it, and give the same results wherever they are used."""
 
 import multiprocessing
+import subprocess
+import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,8 +12,9 @@ import pytest
 from scipy.special import expit
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import matrixcook as mc
 from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
-from tests.codegen.harness import compiled
+from tests.codegen.harness import compiled, declared
 
 RNG = np.random.default_rng(0)
 X, w, y = RNG.standard_normal((60_000, 40)), RNG.standard_normal(40) / 6, RNG.standard_normal(60_000)
@@ -72,3 +76,28 @@ def test_least_squares_in_shares(order, mixing):
     np.testing.assert_allclose(plain, np.linalg.lstsq(design, y)[0], atol=1e-14)
     roots = np.sqrt(weights)
     np.testing.assert_allclose(weighted, np.linalg.lstsq(roots[:, None] * design, roots * y)[0], atol=1e-14)
+
+
+def test_a_thread_that_outlives_the_main_one():
+    script = """if True:
+        import threading, numpy, matrixcook as mc
+        A = mc.symbols("A: n x n")
+        double = mc.lambdify([A], A + A.T)
+        double(numpy.eye(900))
+        threading.Thread(target=lambda: print(threading.main_thread().join() or double(numpy.eye(900)).sum())).start()
+    """
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "1800.0\n"
+
+
+def test_memory_does_not_grow_with_the_number_of_passes():
+    H, W = symbols = declared("H: N x d, W: d x d")
+    for _ in range(12):
+        H = mc.tanh(H @ W)
+        H = H / mc.sum(mc.exp(H))
+    function = mc.lambdify(symbols, H)
+    function(X, np.eye(40))
+    tracemalloc.start()
+    function(X, np.eye(40))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3.5 * X.nbytes

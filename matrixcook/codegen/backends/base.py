@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import sympy
 
 from matrixcook.algebra.nodes import Node
+from matrixcook.algebra.reliance import Premise, demanded
 from matrixcook.codegen.planning.products import axes
-from matrixcook.codegen.planning.steps import Plan, Step, factorised
+from matrixcook.codegen.planning.steps import Plan, Step, proven_by
 from matrixcook.codegen.signature import Signature, within
 from matrixcook.codegen.source.flat import FlatWriter
 from matrixcook.codegen.source.memory import Memory
@@ -33,11 +34,15 @@ class Compiled:
     scalar_in, scalar_out, copy = "{0}.reshape(())", "{0}", "{0}"
 
     def __init__(
-        self, parameters: Sequence[Node], formulas: Sequence[Node], container: type | None, premises: frozenset[str]
+        self,
+        parameters: Sequence[Node],
+        formulas: Sequence[Node],
+        container: type | None,
+        premises: frozenset[Premise] = frozenset(),
     ) -> None:
         """`container` is list or tuple, or None if the one formula's value is returned alone.
 
-        The formulas may be wrong unless the parameters among `premises` are definite.
+        The formulas may be wrong unless the premises hold.
         """
         self._formulas, self._container, self._premises = tuple(formulas), container, premises
         self._signature = Signature(parameters, formulas)
@@ -109,7 +114,7 @@ class Compiled:
         names = {parameter: f"a{place}" for place, parameter in enumerate(self._signature.parameters)}
         indices = {index: f"int(a{place})" for place, index in self._signature.indices.items()}
         writer = FlatWriter(templates, layout.sizes | indices, names, is_large)
-        lines = [*self._prologue(names, layout, self._premises - factorised(plan)), *writer.lines(plan)]
+        lines = [*self._prologue(names, layout, self._premises - proven_by(plan)), *writer.lines(plan)]
         values = [writer.names[result] for result in plan.results]
         values = [
             self.copy.format(v) if shared else v for v, shared in zip(values, Memory(plan).must_copy(), strict=True)
@@ -119,10 +124,9 @@ class Compiled:
         source = f"\n{INDENT}".join([f"def run({', '.join(names.values())}):", *lines, f"return {returned}"])
         scope = {**namespace, "within": within}
         exec(compile(source, "<compiled formula>", "exec"), scope)
-        scope["run"].source = source
         return scope["run"]
 
-    def _prologue(self, names: dict[Node, str], layout: Layout, unproven: frozenset[str]) -> list[str]:
+    def _prologue(self, names: dict[Node, str], layout: Layout, unproven: frozenset[Premise]) -> list[str]:
         lines = []
         for (parameter, name), shape, is_coarse in zip(names.items(), layout.shapes, layout.are_coarse, strict=True):
             if len(shape) != len(axes(parameter.shape)):
@@ -130,7 +134,7 @@ class Compiled:
                     f"{name} = {self.scalar_in.format(name) if parameter.is_scalar else f'{name}.reshape(-1)'}"
                 )
             if parameter.op == "symbol" and parameter.data.properties:
-                options = f"{parameter.name!r}, pool, {is_coarse}, {parameter.name in unproven}"
+                options = f"{parameter.name!r}, pool, {is_coarse}, {demanded(unproven, parameter)!r}"
                 lines.append(f"check_declared({name}, {parameter.data.properties!r}, {options})")
         return lines
 

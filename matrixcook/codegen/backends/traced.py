@@ -78,7 +78,7 @@ class TracedFunction(Compiled):
             return self._with_derivative(
                 lambda a: scope["spectral"](function, *scope["definite_eigh"](a, name)),
                 lambda a, step: derivative(*scope["definite_eigh"](a, name), (step + step.T) / 2),
-                matrix,
+                (matrix + matrix.T) / 2,
             )
 
         scope |= {name: FunctionType(f.__code__, scope, name, f.__defaults__) for name, f in RECIPES.items()}

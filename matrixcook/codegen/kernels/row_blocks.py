@@ -16,10 +16,11 @@ def over_row_blocks(
     axes: tuple[int, ...],
     stacked: tuple[tuple[int, tuple[int, ...]], ...],
     *arrays: Array,
-) -> list[Array]:
+) -> dict[int, Array]:
     """What `body` gives for all the rows, from blocks of at most so many. `axes` says where each array has its rows.
 
     The first results have rows themselves, and `stacked` gives that axis and the shape of each. The rest are sums.
+    They are keyed by place, so that each can be taken out, and freed, by itself.
     """
     threads, length = thread_count(), arrays[0].shape[axes[0]]
     # With more threads each must run for longer between its turns at the interpreter.
@@ -38,7 +39,7 @@ def over_row_blocks(
             values = map(storing, zip(*targets, strict=True), values)
         return totals(values)
 
-    return [*wholes, *over_shares(over, len(blocks))]
+    return dict(enumerate([*wholes, *over_shares(over, len(blocks))]))
 
 
 def _cut(array: Array, axis: int, blocks: list[slice]) -> Iterable[Array]:

@@ -8,13 +8,14 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import linalg
-from scipy.linalg import lapack
 
-from matrixcook.codegen.kernels.pools import Array, Pool, by_columns
+from matrixcook.codegen.kernels.pools import Array, Pool
+from matrixcook.codegen.source.recipes import is_definite
 from matrixcook.errors import ArgumentError
 
 TOLERANCE = 1e-8  # relative; room for the rounding errors of whatever computed the array
 _COARSE_TOLERANCE = 1e-4  # the same for single precision
+STRICT_SLACK = -1e-13  # rounding can lift a singular matrix by less than this
 _SMALL = 64
 
 
@@ -56,13 +57,8 @@ def _is_orthogonal(a: Array, pool: Pool, tolerance: float) -> bool:
     return not np.any(abs(returned - probe(len(a))) > tolerance * len(a) ** 0.5)
 
 
-def _is_semidefinite(a: Array, tolerance: float) -> bool:
-    """Whether it has a Cholesky factor once its diagonal is raised by the tolerance, or by rounding if that is more."""
-    shifted, diagonal = a.copy("K"), a.diagonal()
-    rounding = max(len(a) * tolerance**2 * 10 * diagonal.max(), np.finfo(float).tiny)
-    np.fill_diagonal(shifted, (1 + tolerance) * diagonal + rounding)
-    failed = lapack.dpotrf(by_columns(shifted)[0], lower=True, clean=False, overwrite_a=True)[1]
-    return not failed or not np.isfinite(a).all()
+def _is_definite(a: Array, slack: float) -> bool:
+    return is_definite(a, slack) or not np.isfinite(a).all()
 
 
 def _is_diagonal(a: Array) -> bool:
@@ -112,8 +108,10 @@ def _refusal(name: str, declaration: str) -> ArgumentError:
     return ArgumentError(f"{name} is declared {in_words(declaration)}, but the value passed is not")
 
 
-def check_declared(a: Array, declared: tuple[str, ...], name: str, pool: Pool, is_coarse: bool, in_full: bool) -> None:
-    """Refuse an argument that is not as declared. Unless `in_full`, of definiteness only the diagonal is tested."""
+def check_declared(
+    a: Array, declared: tuple[str, ...], name: str, pool: Pool, is_coarse: bool, in_full: str | None
+) -> None:
+    """Refuse an argument that is not as declared. Of definiteness it tests the diagonal, and what `in_full` names."""
     if a.ndim == 0 and declared == ("positive",):
         if a <= 0:
             raise _refusal(name, "positive")
@@ -122,7 +120,8 @@ def check_declared(a: Array, declared: tuple[str, ...], name: str, pool: Pool, i
     for declaration in declared:
         holds = _is_positive(a, declared) if declaration == "positive" else _TESTS[declaration](a, pool, tolerance)
         if holds and declaration in ("spd", "psd") and "diagonal" not in declared:
-            holds = _is_symmetric(a, pool, tolerance) and (not in_full or _is_semidefinite(a, tolerance))
+            slack = STRICT_SLACK if in_full == "spd" else tolerance
+            holds = _is_symmetric(a, pool, tolerance) and (not in_full or _is_definite(a, slack))
         if not holds:
             raise _refusal(name, declaration)
 
@@ -130,5 +129,5 @@ def check_declared(a: Array, declared: tuple[str, ...], name: str, pool: Pool, i
 def check_definite(a: Array, declared: tuple[str, ...], name: str) -> None:
     """The slow test, for finding which argument is to blame for a failed factorisation."""
     for declaration in {"spd", "psd"}.intersection(declared):
-        if a.ndim == 2 and not _is_semidefinite(a, TOLERANCE):
+        if a.ndim == 2 and not _is_definite(a, TOLERANCE):
             raise _refusal(name, declaration) from None

@@ -10,6 +10,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
-_MOST_THREADS = 8  # more would queue for the interpreter between calls
+MOST_THREADS = 8  # more would queue for the interpreter between calls
 _count = ContextVar("own_threads", default=1)
 # The BLAS's limit may be the whole process's, so only one caller at a time changes it.
 _taken = threading.Lock()
@@ -33,7 +34,11 @@ def _blas() -> Any:
 @functools.cache
 def _executor(process: int) -> ThreadPoolExecutor:
     """One for each process, since threads do not survive a fork. Starting one takes longer than a small pass."""
-    return ThreadPoolExecutor(_MOST_THREADS - 1, "matrixcook")
+    return ThreadPoolExecutor(MOST_THREADS - 1, "matrixcook")
+
+
+def allowed_cores() -> int:
+    return max(thread_count(), min((library.num_threads for library in _blas().lib_controllers), default=1))
 
 
 def with_own_threads(function: Callable[..., T], *operands: Any) -> T:
@@ -42,8 +47,7 @@ def with_own_threads(function: Callable[..., T], *operands: Any) -> T:
         return function(*operands)
     before = _count.set(1)
     try:
-        allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
-        _count.set(min(allowed, _MOST_THREADS))
+        _count.set(min(allowed_cores(), MOST_THREADS))
         with _blas().limit(limits=1):
             return function(*operands)
     finally:
@@ -68,10 +72,14 @@ def over_shares(function: Callable[[slice], Sequence[T]], length: int) -> Sequen
             return function(share)
 
     mine, *others = stretches(length, thread_count())
-    # The context carries the caller's np.errstate.
-    running = [_executor(os.getpid()).submit(copy_context().run, limited, share) for share in others]
+    running = []
+    with suppress(RuntimeError):  # once the main thread has ended, an executor takes no more work
+        for share in others:
+            # The context carries the caller's np.errstate.
+            running.append(_executor(os.getpid()).submit(copy_context().run, limited, share))
     try:
-        return totals([function(mine), *[share.result() for share in running]])
+        own = [function(share) for share in (mine, *others[len(running) :])]
+        return totals([*own, *[share.result() for share in running]])
     finally:
         wait(running)
 

@@ -1,6 +1,7 @@
 """Rough times for the steps of a plan, which decide whether the BLAS's threads or ours should have the cores.
 
-The unit is one operation of a large matrix product on one core. The figures were fitted on two cores.
+The unit is one operation of a large matrix product on one core. The figures were fitted on two cores. For more,
+the BLAS is taken to gain as much from each further core as from the second.
 """
 
 import math
@@ -8,6 +9,7 @@ from collections.abc import Iterable
 
 from matrixcook.algebra.entrywise import FUNCTIONS
 from matrixcook.algebra.sizes import Size
+from matrixcook.codegen.kernels.threads import MOST_THREADS
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.steps import Plan, Step
 from matrixcook.codegen.source.dialects import PARTIAL_VIEWS, USES_SCIPY, VIEWS
@@ -31,8 +33,8 @@ _START = 7_000_000  # of a pass
 
 
 class Effort:
-    def __init__(self, plan: Plan, context: Context) -> None:
-        self._context = context
+    def __init__(self, plan: Plan, context: Context, cores: int) -> None:
+        self._context, self._cores = context, cores
         footprint = sum(context.entries(step) for step in plan.steps if step.kernel not in VIEWS)
         self._large = _CACHED if footprint <= _IN_SHARED_CACHE else _FAR
 
@@ -41,7 +43,7 @@ class Effort:
         return sum(map(self._alone, steps))
 
     def with_blas_threads(self, steps: Iterable[Step]) -> float:
-        return sum(self._alone(step) / self._gain_from_blas(step) for step in steps)
+        return sum(self._alone(step) / (1 + (self._cores - 1) * (self._gain_from_blas(step) - 1)) for step in steps)
 
     def in_pass(self, loop: Step, length: Size) -> float:
         assert loop.body
@@ -52,7 +54,8 @@ class Effort:
         work = sum(self._arithmetic(step, in_pass=True) + _NEAR * sum(self._touched(step)) for step in steps)
         work += sum(self._traffic(self._entries(step)) for step in (*loop.body.parameters, *stacked * 3))
         work += blocks * _FAR * sum(map(self._entries, sums))
-        return _START + work / 2 + blocks * len(steps) * _TURN
+        threads = min(self._cores, MOST_THREADS)
+        return _START + work / threads + blocks / max(1, threads // 2) * len(steps) * _TURN
 
     def block_rows(self, body: Plan, length: Size) -> int:
         """Enough rows to fill the cache or, if that is more, to repay reading what every block reads whole."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from matrixcook.algebra.sizes import Size
+from matrixcook.codegen.kernels.threads import allowed_cores
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.effort import BY_ENTRY, CONTRACTING, ROW_BY_ROW, SHAPING, Effort
 from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
@@ -19,7 +20,7 @@ def with_row_passes(plan: Plan, context: Context) -> Plan:
         return plan
     if any(step.body for step in plan.steps):
         return plan
-    length, effort = max(largest.shape, key=context.count), Effort(plan, context)
+    length, effort = max(largest.shape, key=context.count), Effort(plan, context, allowed_cores())
     users = users_of(plan)
     loops = [_pass(group, length, users, plan.results, effort) for group in _groups(plan, length, users)]
     loops = [(loop, group) for loop, group in loops if effort.in_pass(loop, length) < effort.alone(group)]

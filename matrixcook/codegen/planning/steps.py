@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from matrixcook.algebra.nodes import Node
+from matrixcook.algebra.reliance import Premise
 from matrixcook.algebra.sizes import Index, Shape, Size
 
 
@@ -89,7 +90,8 @@ def all_steps(plan: Plan) -> list[Step]:
     return [inner for step in plan.steps for inner in [step, *(all_steps(step.body) if step.body else [])]]
 
 
-def factorised(plan: Plan) -> set[str]:
-    """The arguments that the plan itself finds to be definite."""
+def proven_by(plan: Plan) -> set[Premise]:
+    """The premises that need no test, because the plan factorises their arguments."""
     operands = [step.operands[0] for step in plan.steps if step.kernel in ("cholesky", "definite_eigh")]
-    return {operand.options["symbol"].name for operand in operands if operand.kernel == "argument"}
+    names = [operand.options["symbol"].name for operand in operands if operand.kernel == "argument"]
+    return {Premise(name, declaration) for name in names for declaration in ("spd", "psd")}

@@ -174,7 +174,7 @@ NUMPY = FACTORISING | {
     "kron_left": "matmul({0}, {1}.reshape({inner}, -1)).reshape(-1, {cols})",
     "index_loop": "sum(map({body}, range({count})), np.zeros({shape}))[()]",
     "row_blocks": "k.over_row_blocks({body}, {rows}, {axes}, {stacked}, {parameters})",
-    "item": "{0}[{place}]",
+    "item": "{0}.pop({place})",
 }
 
 # The kernels that can write into an operand that is no longer needed: the places of the candidates, and a template.

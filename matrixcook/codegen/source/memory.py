@@ -34,7 +34,7 @@ class Memory:
         for place in IN_PLACE[step.kernel][0]:
             operand = step.operands[place]
             owner = self._owner.get(operand)
-            is_alone = all(other is operand or self._owner.get(other) is not owner for other in step.operands)
+            is_alone = sum(self._owner.get(other) is owner for other in step.operands) == 1
             is_free = owner and self._last_reader[owner] is step and operand not in self._partial
             if is_free and is_alone and _has_shape_of(operand, step):
                 return place

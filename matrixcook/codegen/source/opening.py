@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from matrixcook.algebra.nodes import Node
+from matrixcook.algebra.reliance import Premise, demanded
 from matrixcook.algebra.sizes import Size
-from matrixcook.codegen.kernels.structure import in_words
+from matrixcook.codegen.kernels.structure import STRICT_SLACK, in_words
 from matrixcook.codegen.planning.products import axes
 from matrixcook.codegen.signature import Signature
 from matrixcook.codegen.source.readable import unbracketed
@@ -22,7 +23,10 @@ _FAULTS = {
     "upper": "linalg.bandwidth({0})[0] > 0",
     "orthogonal": "differ({0}.T @ {0}, np.eye(len({0})))",
 }
-_INDEFINITE = _ASYMMETRIC + " or linalg.eigvalsh({0})[0] < -1e-6 * {0}.diagonal().max()"
+_INDEFINITE = {
+    "psd": _ASYMMETRIC + " or not is_definite({0}, 1e-6)",
+    "spd": _ASYMMETRIC + f" or not is_definite({{0}}, {STRICT_SLACK})",
+}
 _SCALAR_FAULTS = {"skew": "{0} != 0", "spd": "{0} <= 0", "psd": "{0} < 0", "orthogonal": "abs(abs({0}) - 1) > 1e-6"}
 # "positive" speaks of the entries that the structure leaves free.
 _FREE_ENTRIES = {
@@ -48,21 +52,22 @@ def size_lines(signature: Signature, names: Mapping[Node, str], spelled: Callabl
     return list(lines.values())
 
 
-def argument_lines(arrays: Mapping[Node, str], spelled: Callable[[Size], str], unproven: frozenset[str]) -> list[str]:
-    """`unproven` has the arguments that must be tested for definiteness in full."""
+def argument_lines(
+    arrays: Mapping[Node, str], spelled: Callable[[Size], str], unproven: frozenset[Premise]
+) -> list[str]:
     lines = []
     for parameter, name in arrays.items():
         shape = unbracketed(f"({''.join(f'{spelled(n)}, ' for n in axes(parameter.shape))})")
         lines.append(f"{name} = checked({name}, {shape}, {name!r})")
     for parameter, name in arrays.items():
         for declaration in parameter.data.properties:
-            if fault := _fault(parameter, declaration, parameter.name in unproven):
+            if fault := _fault(parameter, declaration, demanded(unproven, parameter)):
                 message = f"{name} must be {in_words(declaration)}"
                 lines += [f"if {fault.format(name)}:", f"{INDENT}raise ValueError({message!r})"]
     return lines
 
 
-def _fault(parameter: Node, declaration: str, in_full: bool) -> str | None:
+def _fault(parameter: Node, declaration: str, in_full: str | None) -> str | None:
     declared = parameter.data.properties
     if parameter.is_scalar:
         return _SCALAR_FAULTS.get("spd" if declaration == "positive" else declaration)
@@ -71,4 +76,4 @@ def _fault(parameter: Node, declaration: str, in_full: bool) -> str | None:
         return None if "skew" in declared else f"{entries}.min() <= 0"
     if declaration in ("spd", "psd") and "diagonal" in declared:
         return _FAULTS[declaration].removeprefix(_ASYMMETRIC + " or ")
-    return _INDEFINITE if in_full and declaration in ("spd", "psd") else _FAULTS[declaration]
+    return _INDEFINITE[in_full] if in_full and declaration in ("spd", "psd") else _FAULTS[declaration]

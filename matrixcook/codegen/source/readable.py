@@ -24,14 +24,10 @@ def unbracketed(expression: str) -> str:
 
 
 class ReadableWriter(Writer):
-    """`fallback` is the call whose value is returned if Woodbury's identity turns out to lose too many digits."""
-
-    def __init__(
-        self, sizes: Mapping[sympy.Symbol, str], arguments: Mapping[Node, str], names: Names, fallback: str
-    ) -> None:
+    def __init__(self, sizes: Mapping[sympy.Symbol, str], arguments: Mapping[Node, str], names: Names) -> None:
         super().__init__(STANDALONE, sizes)
         self.texts: dict[Step, str] = {}
-        self._arguments, self._names, self._fallback = arguments, names, fallback
+        self._arguments, self._names = arguments, names
         self._named: dict[Node, str] = {}
 
     def lines(self, plan: Plan) -> list[str]:
@@ -49,8 +45,7 @@ class ReadableWriter(Writer):
                 continue
             if step.kernel == "at_most_one":
                 self.texts[step] = "1"
-                test = f"if not {self.texts[step.operands[0]]} <= 1:  # this route would lose too many digits"
-                lines += [test, f"{INDENT}return {self._fallback}"]
+                lines += [f"if not {self.texts[step.operands[0]]} <= 1:", f"{INDENT}raise np.linalg.LinAlgError"]
                 continue
             if step.kernel == "multiply" and "1" in (factors := [self.texts[operand] for operand in step.operands]):
                 self.texts[step] = factors[factors[0] == "1"]

@@ -26,6 +26,14 @@ def differ(A, B):
     return np.linalg.norm(A @ probe - B @ probe) > 1e-6 * np.linalg.norm(A @ probe)
 
 
+def is_definite(A, slack):
+    """Whether a Cholesky factor exists once the diagonal is raised by this share. Below zero, the test is strict."""
+    rounding = max(10 * len(A) * slack**2 * A.diagonal().max(), np.finfo(float).tiny) if slack > 0 else 0
+    shifted = np.array(A if A.flags.f_contiguous else A.T, order="F")
+    np.fill_diagonal(shifted, (1 + slack) * A.diagonal() + rounding)
+    return not linalg.lapack.dpotrf(shifted, lower=True, overwrite_a=True)[1]
+
+
 def require(value, holds, name):
     if not holds:
         raise np.linalg.LinAlgError(f"{name} is singular, or not definite, to working precision")

@@ -8,10 +8,11 @@ from numbers import Integral
 import sympy
 
 from matrixcook.algebra.nodes import Node
+from matrixcook.algebra.reliance import Premise
 from matrixcook.algebra.sizes import shape_text
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.planner import plan
-from matrixcook.codegen.planning.steps import Plan, factorised
+from matrixcook.codegen.planning.steps import Plan, proven_by
 from matrixcook.codegen.planning.triangles import with_paired_solves
 from matrixcook.codegen.signature import Signature
 from matrixcook.codegen.source import recipes
@@ -23,7 +24,7 @@ from matrixcook.codegen.source.writer import INDENT
 from matrixcook.errors import ArgumentError
 
 _TYPICAL_SIZE = 1000
-_FALLBACK = "directly"
+_UPDATED, _PLAIN = "by_woodbury", "directly"
 RECIPES = {name: value for name, value in vars(recipes).items() if inspect.isfunction(value)}
 
 
@@ -31,27 +32,33 @@ def standalone_source(
     parameters: Sequence[Node],
     formulas: Sequence[Node],
     container: type | None,
-    premises: frozenset[str],
+    premises: frozenset[Premise],
     sizes: Mapping[str, int],
 ) -> str:
     """A function `formula` that converts and checks its arguments, and then the helpers that it calls."""
     signature = Signature(parameters, formulas)
     planned = _planned_sizes([*signature.sources, *signature.passed.values()], sizes)
     context = Context(planned, may_assume=False, may_update=True)
-    plans = [plan(formulas, context)]
-    if context.has_assumed:
-        plans.append(plan(formulas, Context(planned, may_assume=False)))
-    if any(step.body for step in plans[0].steps):  # a test inside a loop could not leave the function
-        plans = plans[-1:]
-    first, *fallback = (_Function(signature, formulas, container, steps) for steps in plans)
-    return _module([first.checking("formula", premises), *[function.trusting(_FALLBACK) for function in fallback]])
+    first = _Function(signature, formulas, container, plan(formulas, context))
+    if not context.has_assumed:
+        return _module([first.checking(premises - first.proven, first.body())])
+    plain = _Function(signature, formulas, container, plan(formulas, Context(planned, may_assume=False)))
+    choice = [
+        "try:",
+        f"{INDENT}return {_UPDATED}({first.listed})",
+        "except np.linalg.LinAlgError:  # the smaller matrix would cost too many digits",
+        f"{INDENT}return {_PLAIN}({first.listed})",
+    ]
+    opening = first.checking(premises - (first.proven & plain.proven), choice)
+    return _module([opening, first.trusting(_UPDATED), plain.trusting(_PLAIN)])
 
 
 def bare_source(parameters: Sequence[Node], formulas: Sequence[Node]) -> str:
     """The same for a just-in-time compiler: it takes float64 arrays, vectors being 1-D, and checks nothing."""
     signature = Signature(parameters, formulas)
     steps = plan(formulas, Context(_planned_sizes(list(signature.sources), {}), may_assume=False))
-    return _module([_Function(signature, formulas, tuple if len(formulas) > 1 else None, steps).trusting("formula")])
+    function = _Function(signature, formulas, tuple if len(formulas) > 1 else None, steps)
+    return _module([function.trusting("formula", checks_positions=False)])
 
 
 def _module(functions: list[str]) -> str:
@@ -70,28 +77,29 @@ class _Function:
     def __init__(self, signature: Signature, formulas: Sequence[Node], container: type | None, steps: Plan) -> None:
         self._signature, self._formulas, self._container = signature, formulas, container
         self._plan = with_paired_solves(steps)
-        names = Names(("np", "linalg", "special", "formula", _FALLBACK, *RECIPES))
+        self.proven = proven_by(steps)
+        names = Names(("np", "linalg", "special", "formula", _UPDATED, _PLAIN, *RECIPES))
         self._arguments = {parameter: names.fresh(parameter.name) for parameter in signature.parameters}
-        self._listed = ", ".join(self._arguments.values())
+        self.listed = ", ".join(self._arguments.values())
         wholes = {signature.parameters[place]: size for place, size in (signature.passed | signature.indices).items()}
         self._arrays = {parameter: name for parameter, name in self._arguments.items() if parameter not in wholes}
         spelled = {size: names.fresh(size.name) for size in signature.sources}
         spelled |= {size: self._arguments[parameter] for parameter, size in wholes.items()}
-        self._writer = ReadableWriter(spelled, self._arguments, names, f"{_FALLBACK}({self._listed})")
+        self._writer = ReadableWriter(spelled, self._arguments, names)
 
-    def checking(self, name: str, premises: frozenset[str]) -> str:
-        checks = argument_lines(self._arrays, self._writer.size, premises - factorised(self._plan))
+    def checking(self, unproven: frozenset[Premise], body: list[str]) -> str:
+        checks = argument_lines(self._arrays, self._writer.size, unproven)
         opening = [*self._docstring(), *self._sizes(), *checks]
-        return self._defined(name, [*opening, *[""] * bool(opening), *self._body()])
+        return self._defined("formula", [*opening, *[""] * bool(opening), *body])
 
-    def trusting(self, name: str) -> str:
-        self._writer.checks_positions = name == _FALLBACK
-        body = self._body()
+    def trusting(self, name: str, checks_positions: bool = True) -> str:
+        self._writer.checks_positions = checks_positions
+        body = self.body()
         needs_sizes = _names_in(self._defined(name, body)) & set(map(self._writer.size, self._signature.sources))
         return self._defined(name, [*self._sizes(), *body] if needs_sizes else body)
 
     def _defined(self, name: str, lines: list[str]) -> str:
-        return "".join([f"def {name}({self._listed}):\n", *[f"{INDENT}{line}\n" if line else "\n" for line in lines]])
+        return "".join([f"def {name}({self.listed}):\n", *[f"{INDENT}{line}\n" if line else "\n" for line in lines]])
 
     def _sizes(self) -> list[str]:
         return size_lines(self._signature, self._arguments, self._writer.size)
@@ -104,7 +112,7 @@ class _Function:
         text = ", ".join(f"{name}: {declared(parameter)}" for parameter, name in self._arguments.items())
         return [f'"""{text}"""' if repr(text)[1:-1] == text and '"' not in text else repr(text)] if text else []
 
-    def _body(self) -> list[str]:
+    def body(self) -> list[str]:
         lines, values = self._writer.lines(self._plan), []
         for result, formula, shared in zip(
             self._plan.results, self._formulas, Memory(self._plan).must_copy(), strict=True
