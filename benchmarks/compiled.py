@@ -18,6 +18,7 @@ import numpy as np
 import workloads_derivatives
 import workloads_formulas
 from workloads_further import FURTHER
+from workloads_siblings import SIBLINGS
 
 import matrixcook as mc
 from matrixcook.codegen.backends.traced import Namespace
@@ -159,7 +160,7 @@ def main():
     parser.add_argument("names", nargs="*", default=[""])
     parser.add_argument("--scales", nargs="+", type=float, default=[1, 0.4, 0.1])
     options = parser.parse_args()
-    chosen = [w for w in STANDARD + FURTHER if any(name in w.name for name in options.names)]
+    chosen = [w for w in STANDARD + SIBLINGS + FURTHER if any(name in w.name for name in options.names)]
     # Imports and first uses, of every library, are charged to no workload.
     measure(STANDARD[0]._replace(formula="grad(norm(y - X@w)**2, w)"), 0.7)
     others = [f"speed-up at {scale:g}" for scale in options.scales[1:]]
@@ -185,6 +186,7 @@ def summarise(results, scales):
     groups = {
         "standard": [w.name for w in STANDARD],
         "standard, without the five largest gains": None,
+        "siblings": [w.name for w in SIBLINGS],
         "further": [w.name for w in FURTHER],
     }
     print()
