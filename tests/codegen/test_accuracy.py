@@ -285,3 +285,27 @@ def test_squared_distances_do_not_cancel_far_from_the_origin(text):
     near = np.random.default_rng(0).integers(-9, 9, (6, 3))
     f = mc.parse(text, "X: N x d")
     assert mc.lambdify(f.symbols, f)(near + 1e8) == pytest.approx(((near[:, None] - near) ** 2).sum(), rel=1e-12)
+
+
+@pytest.mark.parametrize("points", [400, 30_000])
+@pytest.mark.parametrize("jitter", [1e-11, 1e-6])
+def test_the_variance_of_a_gaussian_process_at_many_points(points, jitter):
+    def kernel(a, b):
+        return np.exp(-(np.subtract.outer(a, b) ** 2) / 0.08)
+
+    x = np.linspace(0, 1, 50)
+    K, B = kernel(x, x) + jitter * np.eye(50), kernel(x, np.linspace(0, 1, points))
+    variance, weights = compiled(["1 - diag(B.T@inv(K)@B)", "inv(K)@B"], "K: n x n spd, B: n x m")(K, B)
+    wanted = 1 - (linalg.solve_triangular(linalg.cholesky(K, lower=True), B, lower=True) ** 2).sum(axis=0)
+    np.testing.assert_allclose(variance, wanted, atol=5e-15, rtol=0)
+    assert abs(K @ weights - B).max() < 2e-14
+
+
+@pytest.mark.parametrize("targets", ["N", "N x k"])
+def test_standalone_ridge_regression_on_wide_data(targets):
+    where, rng = f"X: N x d, y: {targets}, t: scalar", np.random.default_rng(0)
+    fit = standalone(declared(where), mc.parse("inv(X.T@X + t**2*eye(d))@X.T@y", where))
+    X, y = rng.standard_normal((6, 200_000)), rng.standard_normal((6, 2)[: len(targets.split("x"))])
+    np.testing.assert_allclose(fit(X, y, 3), X.T @ np.linalg.solve(X @ X.T + 9 * np.eye(6), y), atol=1e-17)
+    with pytest.raises(np.linalg.LinAlgError, match="X is singular"):
+        fit(X, y, 0)

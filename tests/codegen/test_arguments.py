@@ -281,3 +281,28 @@ def test_standalone_source_does_without_a_factor_that_only_woodbury_needs():
         np.exp(-(np.subtract.outer(*[np.linspace(0, 1, 20)] * 2) ** 2)),
     )
     np.testing.assert_allclose(function(b, U, kernel, b), np.linalg.solve(np.eye(50) + U @ kernel @ U.T, b))
+
+
+MAKERS = pytest.mark.parametrize("make", [mc.lambdify, standalone])
+
+
+@MAKERS
+def test_nan_hides_no_negative_entry(make):
+    p = mc.symbols("p: n positive")
+    with pytest.raises((ValueError, mc.ArgumentError), match=r"p (is declared|must be) positive"):
+        make([p], abs(p).simplify())([np.nan, -1])
+
+
+@MAKERS
+def test_a_row_of_rounding_errors_is_symmetric_enough(make):
+    P, v = declared("P: n x n psd, v: n")
+    Z = np.column_stack([np.random.default_rng(0).standard_normal((80, 3)), np.eye(80)[0]])
+    residuals = np.eye(80) - Z @ np.linalg.pinv(Z)
+    assert make([P, v], abs(v.T @ P @ v).simplify())(residuals, np.ones(80)) == pytest.approx(residuals.sum())
+
+
+@MAKERS
+def test_a_large_entry_hides_no_lack_of_symmetry(make):
+    S, v = declared("S: n x n spd, v: n")
+    with pytest.raises((ValueError, mc.ArgumentError), match=r"S .* symmetric"):
+        make([S, v], mc.inv(S) @ v)([[1e9, 0, 0], [0, 2, 1], [0, 0, 2]], y)

@@ -110,6 +110,8 @@ def test_matrix_functions_are_differentiable_at_a_repeated_eigenvalue(backend, n
         assert np.sum(np.asarray(differentiate(function)(convert(S))) * step) == pytest.approx(slope)
     batch = tools.jacfwd(tools.vmap(function))(convert(np.stack([S, S])))
     assert np.sum(np.asarray(batch[1, 1]) * step) == pytest.approx(slope)
+    for outer in (tools.jacfwd, tools.jacrev):
+        assert np.isnan(np.einsum("ij,ijkl,kl", step, np.asarray(outer(tools.grad(function))(convert(S))), step))
     S += np.diag([0.0, 1, 2])
     bend = (plain(S + 1e-3 * step) - 2 * plain(S) + plain(S - 1e-3 * step))[0, 1] / 1e-6
     for outer, inner in itertools.product([tools.jacfwd, tools.jacrev], repeat=2):

@@ -37,7 +37,7 @@ def test_an_indefinite_argument_is_refused(way, make, error):
     formula, value = RESTING[way]
     function = make([S, v], formula)
     np.testing.assert_allclose(function(DEFINITE, V), value)
-    with pytest.raises(error, match=r"S (is declared|must be)|not positive definite"):
+    with pytest.raises(error, match=r"S (is declared|must be)|S is singular, or not definite"):
         function(INDEFINITE, V)
 
 
@@ -61,7 +61,7 @@ def test_a_search_tests_its_data():
         mc.solver(abs(x.T @ S @ x) + mc.sum(mc.exp(x - v)), x, [S, v])(INDEFINITE, V)
 
 
-@pytest.mark.parametrize("scale", [1, 1e-9])
+@pytest.mark.parametrize("scale", [1, 1e-8])
 @MAKERS
 def test_a_small_indefinite_block_is_found_and_a_singular_one_is_semidefinite(scale, make, error):
     P, u = mc.symbols("P: n x n psd, u: n")

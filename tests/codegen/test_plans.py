@@ -66,7 +66,7 @@ def assert_right(formulas, values, sizes=SIZES):
         (["det(A)", "inv(A)@w", "inv(A.T)@v", "logdet(A)"], {"lu": 1}),
         ("inv(L)@y + inv(D)@y", {"lu": 0, "cholesky": 0}),
         ("trace(X@A@X.T)", {"inner": 1, "trace": 0}),
-        ("diag(X@inv(S)@X.T)", {"triangular_matmul": 1, "row_dots": 1}),
+        ("diag(X@inv(S)@X.T)", {"solve_by_inverse": 1, "row_dots": 1}),
         ("(X@A@X.T)[2, 3]", {"gram": 0, "matmul": 2}),
         ("(diag(p) - p@p.T)@y", {"outer": 0}),
         ("(eye(N) - ones(N, N)/N)@X", {"add_diagonal": 0}),
@@ -140,7 +140,7 @@ def test_a_kalman_update_shares_its_products():
     gain = "S@G.T@inv(G@S@G.T + R)"
     steps = steps_of(parsed([gain, f"(eye(d) - {gain}@G)@S"], WHERE), d=400, k=400)
     kernels = Counter(step.kernel for step in steps)
-    assert [kernels[name] for name in ("matmul", "cholesky", "triangular_matmul", "gram")] == [2, 1, 2, 1]
+    assert [kernels[name] for name in ("matmul", "cholesky", "solve_by_inverse", "gram")] == [2, 1, 2, 1]
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_the_blas_keeps_the_work_that_it_shares_well(text):
 
 def test_a_triangle_is_inverted_once_for_many_columns():
     kernels = Counter(step.kernel for step in steps_of(parsed(["X@inv(S)", "inv(S)@w"], WHERE), N=3000, d=400))
-    assert [kernels[name] for name in ("invert_triangular", "triangular_matmul", "solve_triangular")] == [1, 2, 2]
+    assert [kernels[name] for name in ("inverse_if_accurate", "solve_by_inverse", "solve_triangular")] == [1, 2, 2]
 
 
 def network(layers, shape, layer):

@@ -1,5 +1,7 @@
 """Our own threads leave the process as they found it, and give the same results wherever they are used."""
 
+import contextlib
+import itertools
 import multiprocessing
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import matrixcook as mc
+from matrixcook.codegen.kernels import threads
 from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
 from tests.codegen.harness import compiled, declared
 
@@ -101,3 +104,29 @@ def test_memory_does_not_grow_with_the_number_of_passes():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3.5 * X.nbytes
+
+
+def test_an_interrupt_at_any_line_leaves_nothing_held():
+    def interrupted(moment):
+        events = itertools.count()
+
+        def tracer(frame, event, argument):
+            if frame.f_code.co_filename != threads.__file__:
+                return None
+            if next(events) == moment:
+                raise KeyboardInterrupt
+            return tracer
+
+        before = sys.gettrace()
+        with contextlib.suppress(KeyboardInterrupt):
+            sys.settrace(tracer)
+            with_own_threads(over_shares, lambda share: [1], 2)
+        sys.settrace(before)
+        return next(events) > moment
+
+    with threadpool_limits(2):
+        with_own_threads(over_shares, lambda share: [1], 2)
+        assert interrupted(20)
+        for _ in itertools.takewhile(interrupted, itertools.count()):
+            assert with_own_threads(over_shares, lambda share: [1], 2) == [2]
+            assert set(blas_threads()) == {2}

@@ -22,9 +22,10 @@ _TEMPLATES = dialects.STANDALONE | {
     "definite_eigh": "({0}, {name})",
     "logm": "of_definite(np.log, dlogm, *{0})",
     "sqrtm": "of_definite(np.sqrt, dsqrtm, *{0})",
-    "dlogm": "dlogm(*definite_eigh(*{0}), {1})",
-    "dsqrtm": "dsqrtm(*definite_eigh(*{0}), {1})",
+    "dlogm": "dlogm(*spectrum(*{0}), {1})",
+    "dsqrtm": "dsqrtm(*spectrum(*{0}), {1})",
 }
+_SINGULAR = "is singular, or not definite, to working precision"
 
 
 class TracedFunction(Compiled):
@@ -61,28 +62,41 @@ class TracedFunction(Compiled):
         like = next((array for array in arrays if not isinstance(array, np.ndarray)), None)
         scope: dict[str, Any] = self._libraries(like) | {"__builtins__": builtins}
 
-        def require(value: Any, is_regular: Any, name: str) -> Any:
+        def require(value: Any, is_regular: Any, name: str, fault: str = _SINGULAR) -> Any:
             known = is_regular if isinstance(is_regular, bool) else self._known(is_regular)
             if known is None:
                 return scope["np"].where(is_regular, value, float("nan"))
             if not known:
-                raise SingularMatrixError(f"{name} is singular, or not definite, to working precision")
+                raise SingularMatrixError(f"{name} {fault}")
             return value
 
         def check_declared(array: Any, *options: Any) -> None:
             if (known := self._known(array)) is not None:
                 structure.check_declared(known.astype(float, copy=False), *options)
 
+        def spectrum(matrix: Any, name: str) -> tuple[Any, Any]:
+            """Beside a repeated eigenvalue the library's derivative of this is noise, so there it is made NaN."""
+            xp, (values, vectors) = scope["np"], scope["definite_eigh"](matrix, name)
+            is_close = xp.any(values[1:] - values[:-1] < xp.finfo(values.dtype).eps ** 0.5 * values[1:])
+            zero_without_a_slope = 0 * xp.sqrt(xp.where(is_close, values - values, xp.ones_like(values)))
+            return values + zero_without_a_slope, vectors
+
         def of_definite(function: Any, derivative: Any, matrix: Any, name: str) -> Any:
             """The libraries' own derivatives go through the eigenvectors, and fail at a repeated eigenvalue."""
             return self._with_derivative(
                 lambda a: scope["spectral"](function, *scope["definite_eigh"](a, name)),
-                lambda a, step: derivative(*scope["definite_eigh"](a, name), (step + step.T) / 2),
+                lambda a, step: derivative(*spectrum(a, name), (step + step.T) / 2),
                 (matrix + matrix.T) / 2,
             )
 
         scope |= {name: FunctionType(f.__code__, scope, name, f.__defaults__) for name, f in RECIPES.items()}
-        scope |= {"require": require, "check_declared": check_declared, "of_definite": of_definite, "pool": pools.NUMPY}
+        scope |= {
+            "require": require,
+            "check_declared": check_declared,
+            "spectrum": spectrum,
+            "of_definite": of_definite,
+            "pool": pools.NUMPY,
+        }
         return self._function(steps, layout, _TEMPLATES, scope)
 
 

@@ -12,13 +12,13 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from matrixcook.codegen.kernels.functions import product
-from matrixcook.codegen.kernels.pools import Array, by_columns, mirrored, scipy_matmul, triangular_action
+from matrixcook.codegen.kernels.pools import Array, Pool, by_columns, mirrored, scipy_matmul, triangular_action
 from matrixcook.codegen.kernels.structure import probe
 from matrixcook.errors import ArgumentError, SingularMatrixError
 
 _EPS = float(np.finfo(float).eps)
 _LEAST_RCOND = 10 * _EPS  # rounding in a long product can lift a singular matrix to several times _EPS
-_SAFE_GROWTH = 1e7
+_SAFE_GROWTH, _HARMLESS_GROWTH = 1e7, 10
 
 
 class NotDefiniteError(SingularMatrixError):
@@ -135,6 +135,22 @@ def solve_triangular(t: Array, b: Array, lower: bool, transposed: bool, overwrit
         return triangular_action(blas.dtrsm, t, b, lower, overwrite)
     triangle, flipped = by_columns(t)
     return blas.dtrsv(triangle, b, lower=lower != flipped, trans=flipped)
+
+
+def inverse_if_accurate(t: Array, lower: bool) -> Array | None:
+    """The inverse of a triangle, unless a product with it would have much larger residuals than substitution."""
+    with np.errstate(all="ignore"):
+        typical = np.sqrt(np.einsum("ij,ij->i", t, t)) * probe(len(t))
+    growth = blas.dnrm2(solve_triangular(t, typical, lower, False)) / blas.dnrm2(probe(len(t)))
+    return invert_triangular(t, lower) if 1 / _HARMLESS_GROWTH < growth < _HARMLESS_GROWTH else None
+
+
+def solve_by_inverse(
+    t: Array, inverse: Array | None, b: Array, lower: bool, transposed: bool, pool: Pool, overwrite: bool = False
+) -> Array:
+    if inverse is None:
+        return solve_triangular(t, b, lower, transposed, overwrite)
+    return pool.triangular_matmul(inverse.T if transposed else inverse, b, lower != transposed, overwrite)
 
 
 def solve_lu(factored: LU, b: Array, transposed: bool) -> Array:

@@ -16,6 +16,7 @@ from matrixcook.errors import ArgumentError
 TOLERANCE = 1e-8  # relative; room for the rounding errors of whatever computed the array
 _COARSE_TOLERANCE = 1e-4  # the same for single precision
 STRICT_SLACK = -1e-13  # rounding can lift a singular matrix by less than this
+_FLOOR = 1e-3  # a row of a singular matrix may hold nothing but the rounding errors of the larger ones
 _SMALL = 64
 
 
@@ -28,26 +29,28 @@ def probe(n: int) -> Array:
     return vector
 
 
-def _is_symmetric(a: Array, pool: Pool, tolerance: float) -> bool:
+def _is_symmetric(a: Array, pool: Pool, tolerance: float, floor: float = _FLOOR) -> bool:
     if len(a) <= _SMALL:
-        return a.tobytes() == a.tobytes("F") or _nearly_equal(a, a.T, tolerance)
+        return a.tobytes() == a.tobytes("F") or _nearly_equal(a, a.T, tolerance, floor)
     # Two products read the matrix in order, which a comparison with its transpose cannot.
     with np.errstate(all="ignore"):
         image, mirror_image = pool.both_ways(a, probe(len(a)))
         agree = (abs(image - mirror_image) - tolerance / 100 * abs(image)).max() <= 0  # not so if either is infinite
-    return agree or _nearly_equal(a, a.T, tolerance)
+    return agree or _nearly_equal(a, a.T, tolerance, floor)
 
 
-def _nearly_equal(a: Array, mirror: Array, tolerance: float) -> bool:
-    scale = np.sqrt(np.maximum(abs(a).max(axis=0), abs(a).max(axis=1)))
+def _nearly_equal(a: Array, mirror: Array, tolerance: float, floor: float = _FLOOR) -> bool:
+    """To a tolerance for the entry's own row and column, or to a share `floor` of it for the whole matrix."""
+    sizes = np.nan_to_num(abs(a), posinf=0.0)
+    scale = np.sqrt(np.maximum(sizes.max(axis=0), sizes.max(axis=1)))
     with np.errstate(invalid="ignore"):
-        is_far = abs(a - mirror) > tolerance * scale[:, None] * scale
+        is_far = abs(a - mirror) > tolerance * np.maximum(scale[:, None] * scale, floor * scale.max() ** 2)
     # A kernel that reads one triangle would not see what is in the other.
     return not is_far.any() and np.array_equal(np.isfinite(a), np.isfinite(mirror))
 
 
 def symmetric(a: Array, name: str, pool: Pool) -> Array:
-    if not _is_symmetric(a, pool, TOLERANCE):
+    if not _is_symmetric(a, pool, TOLERANCE, floor=0):
         raise ArgumentError(f"{name} must be symmetric positive definite here, but it is not symmetric")
     return a
 
@@ -73,7 +76,7 @@ def _is_lower(a: Array) -> bool:
 _TESTS: dict[str, Callable[[Array, Pool, float], object]] = {
     "symmetric": _is_symmetric,
     "skew": lambda a, pool, tolerance: _nearly_equal(a, -a.T, tolerance),
-    "spd": lambda a, pool, tolerance: not a.diagonal().min() <= 0,
+    "spd": lambda a, pool, tolerance: not (a.diagonal() <= 0).any(),
     "psd": lambda a, pool, tolerance: not a.diagonal().min() < -tolerance * a.diagonal().max(),
     "diagonal": lambda a, pool, tolerance: _is_diagonal(a),
     "lower": lambda a, pool, tolerance: _is_lower(a),
@@ -97,15 +100,15 @@ def _is_positive(a: Array, declared: tuple[str, ...]) -> bool:
         a = (a if "lower" in declared else a.T)[np.tri(len(a), dtype=bool)]
     elif "skew" in declared:
         return True
-    return not a.min() <= 0
+    return not (a <= 0).any()
 
 
 def in_words(declaration: str) -> str:
     return _WORDS.get(declaration, declaration)
 
 
-def _refusal(name: str, declaration: str) -> ArgumentError:
-    return ArgumentError(f"{name} is declared {in_words(declaration)}, but the value passed is not")
+def _refusal(name: str, declaration: str, lacking: str = "") -> ArgumentError:
+    return ArgumentError(f"{name} is declared {in_words(declaration)}, but the value passed is not{lacking}")
 
 
 def check_declared(
@@ -119,11 +122,13 @@ def check_declared(
     a, tolerance = a.reshape(1, 1) if a.ndim == 0 else a, _COARSE_TOLERANCE if is_coarse else TOLERANCE
     for declaration in declared:
         holds = _is_positive(a, declared) if declaration == "positive" else _TESTS[declaration](a, pool, tolerance)
-        if holds and declaration in ("spd", "psd") and "diagonal" not in declared:
-            slack = STRICT_SLACK if in_full == "spd" else tolerance
-            holds = _is_symmetric(a, pool, tolerance) and (not in_full or _is_definite(a, slack))
         if not holds:
             raise _refusal(name, declaration)
+        if declaration in ("spd", "psd") and "diagonal" not in declared:
+            if not _is_symmetric(a, pool, tolerance, _FLOOR * (declaration == "psd")):
+                raise _refusal(name, declaration, " symmetric")
+            if in_full and not _is_definite(a, STRICT_SLACK if in_full == "spd" else tolerance):
+                raise _refusal(name, declaration, " definite" if in_full == "spd" else " even semi-definite")
 
 
 def check_definite(a: Array, declared: tuple[str, ...], name: str) -> None:

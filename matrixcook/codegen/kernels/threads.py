@@ -2,6 +2,9 @@
 
 The BLAS shares out one product at a time, and nothing else. Ours each take a share of the rows through every step, so
 the data stays in one core's cache, and entrywise functions and narrow products use all the cores too.
+
+Ctrl-C can arrive between any two lines. An executor's locks are then left held, so the helpers wait on plain queues,
+and whatever must be undone is undone twice.
 """
 
 import functools
@@ -9,9 +12,8 @@ import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from contextvars import ContextVar, copy_context
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -20,8 +22,8 @@ T = TypeVar("T")
 
 MOST_THREADS = 8  # more would queue for the interpreter between calls
 _count = ContextVar("own_threads", default=1)
-# The BLAS's limit may be the whole process's, so only one caller at a time changes it.
-_taken = threading.Lock()
+# The BLAS's limit may be the whole process's, so only the one call that holds the claim changes it.
+_holder: dict[str, object] = {}
 
 thread_count = _count.get
 
@@ -31,28 +33,35 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-@functools.cache
-def _executor(process: int) -> ThreadPoolExecutor:
-    """One for each process, since threads do not survive a fork. Starting one takes longer than a small pass."""
-    return ThreadPoolExecutor(MOST_THREADS - 1, "matrixcook")
+def _blas_limits() -> list[int]:
+    return [library.num_threads for library in _blas().lib_controllers] or [1]
 
 
 def allowed_cores() -> int:
-    return max(thread_count(), min((library.num_threads for library in _blas().lib_controllers), default=1))
+    return max(thread_count(), min(_blas_limits()))
 
 
 def with_own_threads(function: Callable[..., T], *operands: Any) -> T:
     """Call a function while the BLAS has one thread, and `over_shares` has as many as the BLAS was allowed."""
-    if not _taken.acquire(blocking=False):
-        return function(*operands)
-    before = _count.set(1)
+    claim = object()
+
+    def release() -> None:
+        if _holder.get("claim") is claim:
+            _holder.clear()
+
     try:
-        _count.set(min(allowed_cores(), MOST_THREADS))
-        with _blas().limit(limits=1):
-            return function(*operands)
+        try:
+            if _holder.setdefault("claim", claim) is not claim:
+                return function(*operands)
+            context, count = copy_context(), min(allowed_cores(), MOST_THREADS)
+            with _blas().limit(limits=None), _blas().limit(limits=1):
+                # threadpoolctl sets nothing while another thread has a limit in force.
+                context.run(_count.set, count if max(_blas_limits()) == 1 else 1)
+                return context.run(function, *operands)
+        finally:
+            release()
     finally:
-        _count.reset(before)
-        _taken.release()
+        release()
 
 
 def stretches(length: int, count: int) -> list[slice]:
@@ -61,27 +70,50 @@ def stretches(length: int, count: int) -> list[slice]:
     return [slice(length * place // count, length * (place + 1) // count) for place in range(count)]
 
 
+@functools.cache
+def _helper(process: int, place: int) -> SimpleQueue[Callable[[], None]]:
+    """The queue of a thread that is kept, since a start takes longer than a small pass. A fork needs new ones."""
+    jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            jobs.get()()
+
+    threading.Thread(target=serve, name=f"matrixcook-{place}", daemon=True).start()
+    # If the caller's limit does not show on the new thread, this build of the BLAS has one for each thread.
+    seen: SimpleQueue[int] = SimpleQueue()
+    jobs.put(lambda: seen.put(max(_blas_limits())))
+    if seen.get() > 1:
+        jobs.put(functools.partial(_blas().limit, limits=1))
+    return jobs
+
+
 def over_shares(function: Callable[[slice], Sequence[T]], length: int) -> Sequence[T]:
     """The totals of what a function gives for each thread's share of a range.
 
     Threads run side by side only while they are in NumPy's `dot` or its entrywise functions: not in SciPy's BLAS.
     """
-
-    def limited(share: slice) -> Sequence[T]:
-        with _blas().limit(limits=1):  # some builds have a limit for each thread
-            return function(share)
-
     mine, *others = stretches(length, thread_count())
-    running = []
-    with suppress(RuntimeError):  # once the main thread has ended, an executor takes no more work
-        for share in others:
-            # The context carries the caller's np.errstate.
-            running.append(_executor(os.getpid()).submit(copy_context().run, limited, share))
-    try:
-        own = [function(share) for share in (mine, *others[len(running) :])]
-        return totals([*own, *[share.result() for share in running]])
-    finally:
-        wait(running)
+    if not others:
+        return function(mine)
+    replies: list[SimpleQueue[Any]] = [SimpleQueue() for _ in (mine, *others)]
+
+    def answer(share: slice, reply: SimpleQueue[Any]) -> None:
+        try:
+            outcome: object = function(share)
+        except Exception as error:
+            outcome = error
+        reply.put(outcome)
+
+    for place, share in enumerate(others, 1):
+        # The context carries the caller's np.errstate.
+        _helper(os.getpid(), place).put(functools.partial(copy_context().run, answer, share, replies[place]))
+    answer(mine, replies[0])
+    outcomes = [reply.get() for reply in replies]
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome
+    return totals(outcomes)
 
 
 def totals(terms: Iterable[Sequence[T]]) -> Sequence[T]:

@@ -18,7 +18,7 @@ _ARITHMETIC = frozenset(("add", "subtract", "multiply", "divide", "negative", "s
 BY_ENTRY = _ARITHMETIC | {*FUNCTIONS, "sqrt", "power", "expm1", "log1p"}
 ROW_BY_ROW = frozenset(("row_logsumexp", "row_softmax"))
 SHAPING = frozenset(("transpose", "column"))
-_PRODUCTS = frozenset(("matmul", "symmetric_matmul", "triangular_matmul"))
+_PRODUCTS = frozenset(("matmul", "symmetric_matmul", "triangular_matmul", "solve_by_inverse"))
 _SYMMETRIC = frozenset(("gram", "weighted_gram"))
 CONTRACTING = _PRODUCTS | _SYMMETRIC | {"sum", "inner", "row_dots"}
 
@@ -93,7 +93,7 @@ class Effort:
 
     def _arithmetic(self, step: Step, in_pass: bool = False) -> float:
         if step.kernel in _PRODUCTS | _SYMMETRIC:
-            is_dense = step.kernel == "matmul" or (in_pass and step.kernel == "triangular_matmul")
+            is_dense = step.kernel == "matmul" or (in_pass and step.kernel in _PRODUCTS)
             is_packed = not in_pass and 1 < self._narrowest(step, *step.operands) <= _NARROW
             return math.sqrt(math.prod(self._sides(step))) * (2 if is_dense else 1.2) * (1 + is_packed)
         if step.kernel in USES_SCIPY:

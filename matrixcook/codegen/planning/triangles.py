@@ -24,7 +24,7 @@ def with_tuned_triangles(plan: Plan, context: Context) -> Plan:
     for triangle, users in users_of(plan).items():
         solves = [user for user in users if user.kernel == "solve_triangular" and user.operands[0] is triangle]
         if _repays_inverting(solves, context):
-            _multiply_by_inverse(triangle, solves, users)
+            _multiply_by_inverse(triangle, solves)
         elif triangle.kernel == "cholesky" and triangle not in results and _is_half_read(triangle, users):
             triangle.options["clean"] = False
     return Plan(in_order(plan.results), plan.results)
@@ -35,7 +35,7 @@ def _is_half_read(triangle: Step, users: list[Step]) -> bool:
 
 
 def _repays_inverting(solves: list[Step], context: Context) -> bool:
-    """A product has the forward error of substitution, and is faster: twice for a small triangle, less for a large."""
+    """A product is faster than substitution: twice for a small triangle, and less for a large one."""
     shapes = [solve.shape for solve in solves if solve.shape and 1 not in solve.shape]
     if not shapes:
         return False
@@ -43,13 +43,9 @@ def _repays_inverting(solves: list[Step], context: Context) -> bool:
     return sum(context.count(cols) for _, cols in shapes) >= min(4 * n, 400 + n**2 / 1000)
 
 
-def _multiply_by_inverse(triangle: Step, solves: list[Step], users: list[Step]) -> None:
-    lower, wide = solves[0].options["lower"], [solve for solve in solves if solve.shape and 1 not in solve.shape]
-    square = wide[0].shape and (wide[0].shape[0],) * 2
-    inverse = next((user for user in users if user.kernel == "invert_triangular"), None)
-    inverse = inverse or Step("invert_triangular", (triangle,), {"lower": lower}, shape=square)
-    flipped = Step("transpose", (inverse,), {}, shape=square)
+def _multiply_by_inverse(triangle: Step, solves: list[Step]) -> None:
+    wide = [solve for solve in solves if solve.shape and 1 not in solve.shape]
+    triangle.shape = wide[0].shape and (wide[0].shape[0],) * 2
+    inverse = Step("inverse_if_accurate", (triangle,), {"lower": wide[0].options["lower"]}, shape=triangle.shape)
     for solve in wide:
-        transposed = solve.options["transposed"]
-        solve.kernel, solve.options = "triangular_matmul", {"lower": lower != transposed}
-        solve.operands = (flipped if transposed else inverse, solve.operands[1])
+        solve.kernel, solve.operands = "solve_by_inverse", (triangle, inverse, solve.operands[1])

@@ -86,7 +86,7 @@ STANDALONE = _ARRAY_API | {
     "log_abs_det_lu": "np.linalg.slogdet({0})[1]",
     "log_det_lu": "np.log(np.linalg.slogdet({0})[0]) + np.linalg.slogdet({0})[1]",
     "least_squares": "least_squares({0}, {1}, {name})",
-    "ridge_least_squares": "least_squares(*with_ridge({0}, {1}, {2}), {name})",
+    "ridge_least_squares": "ridge_regression({0}, {1}, {2}, {name})",
     "penalised_least_squares": "least_squares(*stacked({0}, {1}{keywords}), {name})",
     "pinv_matmul": "pinv({0}) @ {1}",
     "minimum_norm": "minimum_norm({0}, {1}, {2})",
@@ -144,6 +144,8 @@ NUMPY = FACTORISING | {
     "row_softmax": "k.row_softmax({0})",
     "log_softmax": "k.log_softmax({0})",
     "cholesky": "k.cholesky({0}, {name}, clean={clean})",
+    "inverse_if_accurate": "k.inverse_if_accurate({0}, {lower})",
+    "solve_by_inverse": "k.solve_by_inverse({0}, {1}, {2}, {lower}, {transposed}, pool)",
     "gram_cholesky": "k.gram_cholesky(gram({0}), {0}, {name})",
     "p_norm": "k.p_norm({0}, {1})",
     "size": "np.float64({n})",
@@ -187,6 +189,7 @@ IN_PLACE: dict[str, tuple[tuple[int, ...], str]] = {
     "add_diagonal": ((0,), "k.add_diagonal({0}, {1}, overwrite=True)"),
     "cholesky": ((0,), "k.cholesky({0}, {name}, overwrite=True, clean={clean})"),
     "triangular_matmul": ((1,), "triangular_matmul({0}, {1}, {lower}, overwrite=True)"),
+    "solve_by_inverse": ((2,), "k.solve_by_inverse({0}, {1}, {2}, {lower}, {transposed}, pool, overwrite=True)"),
     "solve_triangular": ((1,), "k.solve_triangular({0}, {1}, {lower}, {transposed}, overwrite=True)"),
 }
 
@@ -208,4 +211,6 @@ VIEWS = frozenset(
 )
 PARTIAL_VIEWS = frozenset(("slice", "diagonal"))
 
-USES_SCIPY = frozenset((*_LAPACK, "solve_cholesky", "congruence", "triangular_matmul", "expm", "dexpm"))
+USES_SCIPY = frozenset(
+    (*_LAPACK, "solve_cholesky", "inverse_if_accurate", "congruence", "triangular_matmul", "expm", "dexpm")
+)

@@ -16,7 +16,7 @@ _ASYMMETRIC = "differ({0}, {0}.T)"
 _FAULTS = {
     "symmetric": _ASYMMETRIC,
     "skew": "differ({0}, -{0}.T)",
-    "spd": _ASYMMETRIC + " or {0}.diagonal().min() <= 0",
+    "spd": _ASYMMETRIC + " or np.any({0}.diagonal() <= 0)",
     "psd": _ASYMMETRIC + " or {0}.diagonal().min() < -1e-6 * {0}.diagonal().max()",
     "diagonal": "linalg.bandwidth({0}) != (0, 0)",
     "lower": "linalg.bandwidth({0})[1] > 0",
@@ -73,7 +73,7 @@ def _fault(parameter: Node, declaration: str, in_full: str | None) -> str | None
         return _SCALAR_FAULTS.get("spd" if declaration == "positive" else declaration)
     if declaration == "positive":
         entries = next((entries for name, entries in _FREE_ENTRIES.items() if name in declared), "{0}")
-        return None if "skew" in declared else f"{entries}.min() <= 0"
+        return None if "skew" in declared else f"np.any({entries} <= 0)"
     if declaration in ("spd", "psd") and "diagonal" in declared:
         return _FAULTS[declaration].removeprefix(_ASYMMETRIC + " or ")
     return _INDEFINITE[in_full] if in_full and declaration in ("spd", "psd") else _FAULTS[declaration]

@@ -21,22 +21,24 @@ def checked(value, shape, name):
 
 
 def differ(A, B):
-    """Whether two matrices act differently, beyond rounding, on a vector in general position."""
-    probe = np.cos(np.arange(1, len(A) + 1))
-    return np.linalg.norm(A @ probe - B @ probe) > 1e-6 * np.linalg.norm(A @ probe)
+    """Whether a row of two matrices acts differently, beyond rounding, on some vectors in general position."""
+    probes = np.cos(np.outer(np.arange(1, len(A) + 1), [1, 2, 3]))
+    image = A @ probes
+    sizes = np.abs(image).max(axis=1, keepdims=True)
+    return np.any(np.abs(image - B @ probes) > 1e-6 * sizes + 1e-11 * sizes.max())
 
 
 def is_definite(A, slack):
     """Whether a Cholesky factor exists once the diagonal is raised by this share. Below zero, the test is strict."""
-    rounding = max(10 * len(A) * slack**2 * A.diagonal().max(), np.finfo(float).tiny) if slack > 0 else 0
+    rounding = max((1e-11 + 10 * len(A) * slack**2) * A.diagonal().max(), np.finfo(float).tiny) if slack > 0 else 0
     shifted = np.array(A if A.flags.f_contiguous else A.T, order="F")
     np.fill_diagonal(shifted, (1 + slack) * A.diagonal() + rounding)
     return not linalg.lapack.dpotrf(shifted, lower=True, overwrite_a=True)[1]
 
 
-def require(value, holds, name):
+def require(value, holds, name, fault="is singular, or not definite, to working precision"):
     if not holds:
-        raise np.linalg.LinAlgError(f"{name} is singular, or not definite, to working precision")
+        raise np.linalg.LinAlgError(f"{name} {fault}")
     return value
 
 
@@ -47,7 +49,8 @@ def within(start, extent, available):
 
 
 def symmetric(A, name):
-    return require(A, np.max(np.abs(A - A.T)) <= np.finfo(A.dtype).eps ** 0.5 * np.max(np.abs(A)), name)
+    holds = np.max(np.abs(A - A.T)) <= np.finfo(A.dtype).eps ** 0.5 * np.max(np.abs(A))
+    return require(A, holds, name, "must be symmetric here")
 
 
 def is_regular(solve, A):
@@ -57,7 +60,10 @@ def is_regular(solve, A):
 
 
 def cholesky(A, name):
-    L = linalg.cholesky(A, lower=True)
+    try:
+        L = linalg.cholesky(A, lower=True)
+    except linalg.LinAlgError:
+        L = require(A, False, name)
     scale = np.sqrt(np.diagonal(A))
     return require(L, is_regular(lambda b, _: scale * linalg.cho_solve((L, True), scale * b), A), name)
 
@@ -109,9 +115,14 @@ def least_squares(X, y, name):
     return w + linalg.solve_triangular(R, Q.T @ (y - X @ w))
 
 
-def with_ridge(X, y, ridge):
-    d = X.shape[1]
-    return np.concatenate([X, ridge**0.5 * np.eye(d)]), np.concatenate([y, np.zeros((d, *y.shape[1:]))])
+def ridge_regression(X, y, ridge, name):
+    """The minimiser of |Xw - y|^2 + ridge |w|^2. For a wide X it is found among the combinations of the rows."""
+    n, d = X.shape
+    root = ridge**0.5 * np.eye(min(n, d))
+    if n >= d:
+        return least_squares(np.concatenate([X, root]), np.concatenate([y, np.zeros((d, *y.shape[1:]))]), name)
+    Q, R = full_rank_qr(np.concatenate([require(X, ridge > 0, name).T, root]), name)
+    return Q[:d] @ linalg.solve_triangular(R, y, trans=1)
 
 
 def stacked(X, y, weights=None, ridge=None, penalty=None, intercept=False):
