@@ -202,7 +202,7 @@ def summarise(results, scales):
                 if tuned := [result for result in column if result.over_hand]:
                     ratios = [result.over_hand for result in tuned]
                     figures += [statistics.geometric_mean(ratios), max(ratios), max(result.memory for result in tuned)]
-                row(title, f"{scale:g}", *map(ratio, figures))
+                row(title, f"{scale:g}", *map(ratio, figures), *[""] * (6 - len(figures)))
 
 
 if __name__ == "__main__":

@@ -298,7 +298,8 @@ def test_the_variance_of_a_gaussian_process_at_many_points(points, jitter):
     variance, weights = compiled(["1 - diag(B.T@inv(K)@B)", "inv(K)@B"], "K: n x n spd, B: n x m")(K, B)
     wanted = 1 - (linalg.solve_triangular(linalg.cholesky(K, lower=True), B, lower=True) ** 2).sum(axis=0)
     np.testing.assert_allclose(variance, wanted, atol=5e-15, rtol=0)
-    assert abs(K @ weights - B).max() < 2e-14
+    for solved in (weights, compiled("inv(K)@B", "K: n x n spd, B: n x m")(K, B)):
+        assert abs(K @ solved - B).max() < 2e-14
 
 
 @pytest.mark.parametrize("targets", ["N", "N x k"])

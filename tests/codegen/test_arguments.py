@@ -306,3 +306,17 @@ def test_a_large_entry_hides_no_lack_of_symmetry(make):
     S, v = declared("S: n x n spd, v: n")
     with pytest.raises((ValueError, mc.ArgumentError), match=r"S .* symmetric"):
         make([S, v], mc.inv(S) @ v)([[1e9, 0, 0], [0, 2, 1], [0, 0, 2]], y)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_repeated_call_treats_its_arguments_as_the_first_did():
+    x, t, i = *declared("x: n, t: scalar"), mc.indices("i")
+    function, entry = mc.lambdify([x, t], [x / t, 1 / t, t**0.3]), mc.lambdify([x, i], x[i])
+    for _ in range(2):
+        assert function(w, 0.0)[1] == np.inf
+        assert np.isnan(function(w, -1.0)[2])
+        assert entry(w, 1.0) == -2
+    with pytest.raises(mc.ArgumentError, match="whole number"):
+        entry(w, 0.5)
+    with pytest.raises(mc.ArgumentError, match="the function takes"):
+        function(w, 1.0, t=2.0)

@@ -78,6 +78,9 @@ def assert_right(formulas, values, sizes=SIZES):
         ("X.T@(diag(p) - p@p.T)@X", {"weighted_gram": 1}),
         ("(K + (y@u.T - eye(N) + 2*u@y.T)/lam)/t", {"outer": 0, "matmul": 1, "add": 1, "add_diagonal": 1}),
         (["hadamard(X, tanh(X))@w", "hadamard(X.T, tanh(X.T))@y"], {"tanh": 1, "multiply": 1}),
+        ("X@inv(S)", {"solve_both_by_inverse": 1}),
+        ("inv(inv(S) + G.T@inv(R)@G)@(G.T@inv(R)@Y.T@y + inv(S)@w)", {"cholesky": 1, "at_most_one": 1}),
+        ("inv(inv(S)/lam + 2*G.T@G)@(t*inv(S)@A - G.T@G@B)", {"cholesky": 1, "at_most_one": 1}),
         ("G@inv(S)", {"solve_triangular": 2}),
         ("K + L + L.T", {"add": 2}),
         ("(L + L.T)/2", {"add_transpose": 1}),
@@ -108,7 +111,16 @@ def test_route(text, expected, values):
 
 @pytest.mark.parametrize(
     "text",
-    ["inv(K)", "inv(L)", "inv(H)", "inv(X@X.T + D)", "2*kron(R, eye(k))", "-kron(R, R)@commutation(k, k)", "pinv(X)"],
+    [
+        "inv(K)",
+        "inv(L)",
+        "inv(H)",
+        "inv(X@X.T + D)",
+        "2*kron(R, eye(k))",
+        "t*(kron(eye(k), R) - lam*eye(k*k))",
+        "-kron(R, R)@commutation(k, k)",
+        "pinv(X)",
+    ],
 )
 def test_large_results(text, values):
     assert_right(parsed([text], WHERE), values)
@@ -170,7 +182,9 @@ def test_the_blas_keeps_the_work_that_it_shares_well(text):
 
 
 def test_a_triangle_is_inverted_once_for_many_columns():
-    kernels = Counter(step.kernel for step in steps_of(parsed(["X@inv(S)", "inv(S)@w"], WHERE), N=3000, d=400))
+    kernels = Counter(
+        step.kernel for step in steps_of(parsed(["X@inv(S)", "diag(X@inv(S)@X.T)", "inv(S)@w"], WHERE), N=3000, d=400)
+    )
     assert [kernels[name] for name in ("inverse_if_accurate", "solve_by_inverse", "solve_triangular")] == [1, 2, 2]
 
 

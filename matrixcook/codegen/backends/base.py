@@ -32,6 +32,8 @@ class Compiled:
 
     # How the generated code takes a scalar argument, returns a scalar result and copies an array.
     scalar_in, scalar_out, copy = "{0}.reshape(())", "{0}", "{0}"
+    # Tests of a scalar and of an array that cost less than a call of `check_declared`.
+    surely_positive: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -122,7 +124,7 @@ class Compiled:
         results = "".join(f"{self._result(v, f, layout)}, " for v, f in zip(values, self._formulas, strict=True))
         returned = f"[{results}]" if self._container is list else f"({results})" if self._container else results[:-2]
         source = f"\n{INDENT}".join([f"def run({', '.join(names.values())}):", *lines, f"return {returned}"])
-        scope = {**namespace, "within": within}
+        scope = {**namespace, **writer.constants, "within": within}
         exec(compile(source, "<compiled formula>", "exec"), scope)
         return scope["run"]
 
@@ -135,7 +137,13 @@ class Compiled:
                 )
             if parameter.op == "symbol" and parameter.data.properties:
                 options = f"{parameter.name!r}, pool, {is_coarse}, {demanded(unproven, parameter)!r}"
-                lines.append(f"check_declared({name}, {parameter.data.properties!r}, {options})")
+                check = f"check_declared({name}, {parameter.data.properties!r}, {options})"
+                is_quick = self.surely_positive and parameter.data.properties == ("positive",)
+                lines.append(
+                    f"if not {self.surely_positive[not parameter.is_scalar].format(name)}: {check}"
+                    if is_quick
+                    else check
+                )
         return lines
 
     def _result(self, value: str, formula: Node, layout: Layout) -> str:

@@ -8,20 +8,21 @@ import numpy as np
 from scipy import linalg, special
 
 from matrixcook.algebra.nodes import Node
+from matrixcook.algebra.reliance import Premise
 from matrixcook.codegen import kernels
 from matrixcook.codegen.backends.base import Compiled, Layout
 from matrixcook.codegen.kernels import pools, structure
 from matrixcook.codegen.kernels.threads import with_own_threads
 from matrixcook.codegen.least_squares import least_squares
 from matrixcook.codegen.planning.context import Context
-from matrixcook.codegen.planning.passes import with_row_passes
+from matrixcook.codegen.planning.passes import takes_own_threads, with_row_passes
 from matrixcook.codegen.planning.planner import plan
 from matrixcook.codegen.planning.steps import Plan, Step, all_steps
 from matrixcook.codegen.planning.triangles import with_tuned_triangles
 from matrixcook.codegen.source import dialects, recipes
 from matrixcook.errors import ArgumentError, SingularMatrixError
 
-_FLOAT = np.dtype(np.float64)
+_ARRAY, _FLOAT = np.ndarray, np.dtype(np.float64)
 _THREADED = 5000  # entries; a BLAS starts no thread for less
 _WORTH_RELEASING = 10_000
 
@@ -37,8 +38,8 @@ NAMESPACE = {
 
 def as_floats(value: Any, name: str) -> Any:
     """A float64 array, or scalar, that holds exactly what was passed."""
-    if type(value) is float:
-        return np.float64(value)
+    if type(value) is _ARRAY and value.dtype is _FLOAT:
+        return value
     if hasattr(value, "toarray") or hasattr(value, "todense"):
         raise ArgumentError(f"{name} is sparse: pass a dense array, such as {name}.toarray()")
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
@@ -60,23 +61,34 @@ def require_real(dtype: np.dtype, name: str) -> None:
 
 class NumpyFunction(Compiled):
     scalar_in, scalar_out, copy = "{0}.flat[0]", "float({0})", "np.array({0})"
+    surely_positive = ("{0} > 0", "{0}.item({0}.argmin()) > 0")
+
+    def __call__(self, /, *values: Any, **named: Any) -> Any:
+        # On small arrays the general route would take a third of the time.
+        key = []
+        for value in values:
+            is_ready = type(value) is _ARRAY and value.dtype is _FLOAT
+            key.append(value.shape if is_ready else () if type(value) is float else None)
+        runner = None if named or self._whole else self._runners.get(tuple(key))
+        return runner(*values) if runner else super().__call__(*values, **named)
 
     def _converted(self, values: Sequence[Any]) -> tuple[list[Any], tuple[Any, ...]]:
-        arrays = list(values)
-        key: list[Any] = []
-        for value in values:
-            if type(value) is np.ndarray and value.dtype is _FLOAT:
-                key.append(value.shape)
-            else:
-                array = arrays[len(key)] = as_floats(value, self._signature.names[len(key)])
-                key.append((array.shape, getattr(value, "dtype", None)))
-        return arrays, tuple(key)
+        arrays = list(map(as_floats, values, self._signature.names))
+        others = [
+            (place, t) for place, value in enumerate(values) if (t := getattr(value, "dtype", _FLOAT)) is not _FLOAT
+        ]
+        return arrays, (*[array.shape for array in arrays], *others)
+
+    def _prologue(self, names: dict[Node, str], layout: Layout, unproven: frozenset[Premise]) -> list[str]:
+        """A Python float would raise, or turn complex, where NumPy's gives infinity or NaN."""
+        scalars = [name for name, shape in zip(names.values(), layout.shapes, strict=True) if not shape]
+        return [*[f"{name} = np.float64({name})" for name in scalars], *super()._prologue(names, layout, unproven)]
 
     def takes_own_threads(self, *values: Any) -> bool:
-        """Whether the plan for these arguments has passes, which the BLAS's spinning idle threads would slow."""
+        """Whether the plan for these arguments runs on our threads, which the BLAS's idle ones would slow."""
         arrays, key = self._converted(values)
         key += self._whole_numbers(values)
-        return getattr(self._runners.get(key) or self._new_runner(key, arrays, values), "has_passes", False)
+        return getattr(self._runners.get(key) or self._new_runner(key, arrays, values), "is_threaded", False)
 
     def _runner(self, layout: Layout, arrays: list[Any]) -> Callable[..., Any]:
         context = Context(layout.sizes, may_assume=True)
@@ -105,12 +117,12 @@ class NumpyFunction(Compiled):
             return step.kernel == "lu" or context.entries(step) >= _WORTH_RELEASING
 
         steps = numpy_plan(self._formulas, context)
-        has_passes = any(step.kernel == "row_blocks" for step in steps.steps)
-        pool = pools.SERIAL if has_passes else _pool(steps, context)
+        is_threaded = takes_own_threads(steps, context)
+        pool = pools.SERIAL if is_threaded else _pool(steps, context)
         run = self._function(steps, layout, dialects.NUMPY, NAMESPACE | pool._asdict() | {"pool": pool}, is_large)
-        if has_passes:
+        if is_threaded:
             run = functools.partial(with_own_threads, run)
-            vars(run)["has_passes"] = True
+            vars(run)["is_threaded"] = True
         return run
 
 

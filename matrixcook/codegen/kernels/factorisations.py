@@ -153,6 +153,13 @@ def solve_by_inverse(
     return pool.triangular_matmul(inverse.T if transposed else inverse, b, lower != transposed, overwrite)
 
 
+def solve_both_by_inverse(factor: Array, inverse: Array | None, b: Array, pool: Pool) -> Array:
+    """inv(LL') b, by that inverse if there is one."""
+    if inverse is None:
+        return solve_triangular(factor, solve_triangular(factor, b, True, False), True, True, overwrite=True)
+    return pool.matmul(b.T, inverse).T if b.flags.f_contiguous else pool.matmul(inverse, b)
+
+
 def solve_lu(factored: LU, b: Array, transposed: bool) -> Array:
     # SciPy renumbers the pivots in place while it solves, so threads cannot share them.
     factors, pivots = factored.factors, factored.pivots.copy()

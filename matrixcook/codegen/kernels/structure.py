@@ -134,5 +134,5 @@ def check_declared(
 def check_definite(a: Array, declared: tuple[str, ...], name: str) -> None:
     """The slow test, for finding which argument is to blame for a failed factorisation."""
     for declaration in {"spd", "psd"}.intersection(declared):
-        if a.ndim == 2 and not _is_definite(a, TOLERANCE):
+        if np.ndim(a) == 2 and not _is_definite(a, TOLERANCE):
             raise _refusal(name, declaration) from None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from matrixcook.codegen.kernels.threads import over_shares, totals, with_own_threads
+from matrixcook.codegen.kernels.threads import over_shares, thread_count, totals, with_own_threads
 from matrixcook.codegen.least_squares.problem import EPS, Array, Problem, without_origin
 from matrixcook.codegen.least_squares.products import lower_gram, product
 from matrixcook.codegen.least_squares.summary import Fit, Summary
@@ -63,10 +63,15 @@ def is_safe(moments: Array) -> bool:
     return all(_LEAST_SAFE**2 < blas.dasum(column) < _GREATEST_SAFE**2 for column in moments.T)
 
 
+def is_shared(rows: int, columns: int) -> bool:
+    """Whether a design of this shape is read on our own threads."""
+    return rows * columns * (columns + _READING) >= _LEAST_SHARED_WORK and columns <= min(_WIDEST_SHARED, rows / 4)
+
+
 def solve_normal(problem: Problem) -> Fit | None:
     """The fit, or None if the normal equations would cost accuracy."""
     n, d = problem.X.shape
-    if n * d * (d + _READING) < _LEAST_SHARED_WORK or d > min(_WIDEST_SHARED, n / 4):
+    if not is_shared(n, d):
         return _solve_normal(problem, lambda function, *operands: function(problem, *operands))
 
     def shared(function: Callable[..., Sequence[Array]], *operands: Array) -> Sequence[Array]:
@@ -77,10 +82,11 @@ def solve_normal(problem: Problem) -> Fit | None:
 
 def _blocks(problem: Problem, origin: Array) -> Iterable[tuple[Array, Array]]:
     X, Y = problem.X, problem.Y
-    if problem.intercept or problem.weights is not None or not X.flags.forc:
+    is_broad, is_share = X.shape[1] > 64, thread_count() > 1 and X.strides[0] == X.itemsize
+    if problem.intercept or problem.weights is not None or not (X.flags.forc or (is_broad and is_share)):
         return problem.blocks(origin)
     # A narrow X is bound by memory: take both products of a block while it is in the cache.
-    in_one_piece = X.shape[1] > 64 or len(X) <= 4096 or X.flags.f_contiguous
+    in_one_piece = is_broad or len(X) <= 4096 or X.flags.f_contiguous
     return [(X, Y)] if in_one_piece else [(X[rows], Y[rows]) for rows in problem.row_blocks()]
 
 

@@ -38,7 +38,7 @@ class Problem(NamedTuple):
         # A narrow problem is bound by memory, so its blocks fit the cache. A broad one is bound by arithmetic, which
         # BLAS shares among threads best in few, long blocks.
         width = self.unknowns + self.Y.shape[1]
-        step = max(_CACHED_ENTRIES // width, min(_BROAD_BLOCK_ROWS * (width > 32), len(self.X) // 10), 256)
+        step = max(_CACHED_ENTRIES // width, min(_BROAD_BLOCK_ROWS * (width > 32), len(self.X) // 10), 256, width)
         return [slice(start, start + step) for start in range(0, len(self.X), step)]
 
     def blocks(self, origin: Array, weighted: bool = True) -> Iterator[tuple[Array, Array]]:

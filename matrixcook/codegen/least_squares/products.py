@@ -11,17 +11,22 @@ from matrixcook.codegen.kernels.threads import thread_count
 from matrixcook.codegen.least_squares.problem import Array
 
 
+def _on_this_thread(A: Array, B: Array) -> Array:
+    # `dot` would copy a share of the rows of a Fortran array, and `@` lets others run only if its result is large.
+    return A.dot(B) if A.flags.forc else A @ B
+
+
 def product(A: Array, B: Array) -> Array:
     """AB, copying neither if it is contiguous in either order."""
     if thread_count() > 1:
-        return A.dot(B)
+        return _on_this_thread(A, B)
     return scipy_matmul(A, B[:, 0])[:, None] if B.shape[1] == 1 else scipy_matmul(A, B)
 
 
 def lower_gram(A: Array, onto: Array | None = None) -> Array:
     """The lower triangle of AᵀA, which OpenBLAS forms faster than the upper, added in place to any earlier one."""
     if thread_count() > 1:
-        gram = A.T.dot(A).T
+        gram = _on_this_thread(A.T, A).T
         return gram if onto is None else np.add(onto, gram, onto)
     matrix, flipped = by_columns(A)
     return blas.dsyrk(1.0, matrix, onto is not None, onto, not flipped, lower=True, overwrite_c=True)

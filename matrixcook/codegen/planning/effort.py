@@ -18,7 +18,7 @@ _ARITHMETIC = frozenset(("add", "subtract", "multiply", "divide", "negative", "s
 BY_ENTRY = _ARITHMETIC | {*FUNCTIONS, "sqrt", "power", "expm1", "log1p"}
 ROW_BY_ROW = frozenset(("row_logsumexp", "row_softmax"))
 SHAPING = frozenset(("transpose", "column"))
-_PRODUCTS = frozenset(("matmul", "symmetric_matmul", "triangular_matmul", "solve_by_inverse"))
+_PRODUCTS = frozenset(("matmul", "symmetric_matmul", "triangular_matmul", "solve_by_inverse", "solve_both_by_inverse"))
 _SYMMETRIC = frozenset(("gram", "weighted_gram"))
 CONTRACTING = _PRODUCTS | _SYMMETRIC | {"sum", "inner", "row_dots"}
 
@@ -60,9 +60,15 @@ class Effort:
     def block_rows(self, body: Plan, length: Size) -> int:
         """Enough rows to fill the cache or, if that is more, to repay reading what every block reads whole."""
         values = [*body.inputs, *body.steps]
-        widest = max(self._context.entries(step) for step in values if length in (step.shape or ()))
+        made = [
+            step.operands[0] if step.kernel == "weighted_gram" else step
+            for step in body.steps
+            if step.kernel not in SHAPING
+        ]
         whole = max((self._context.entries(step) for step in values if length not in (step.shape or ())), default=0)
-        limits = [_BLOCK / widest]
+        # What is only read may spill into the shared cache, for the sake of fewer turns at the interpreter.
+        rooms = [(_BLOCK, made), (2 * _BLOCK, body.parameters)]
+        limits = [room / self._entries(step) for room, steps in rooms for step in steps if length in (step.shape or ())]
         for step in body.steps:
             if step.kernel in _PRODUCTS and self._narrowest(step, *step.operands) <= _NARROW:
                 limits.append(_UNPACKED / math.sqrt(math.prod(self._sides(step))))
@@ -93,7 +99,7 @@ class Effort:
 
     def _arithmetic(self, step: Step, in_pass: bool = False) -> float:
         if step.kernel in _PRODUCTS | _SYMMETRIC:
-            is_dense = step.kernel == "matmul" or (in_pass and step.kernel in _PRODUCTS)
+            is_dense = step.kernel in ("matmul", "solve_both_by_inverse") or (in_pass and step.kernel in _PRODUCTS)
             is_packed = not in_pass and 1 < self._narrowest(step, *step.operands) <= _NARROW
             return math.sqrt(math.prod(self._sides(step))) * (2 if is_dense else 1.2) * (1 + is_packed)
         if step.kernel in USES_SCIPY:

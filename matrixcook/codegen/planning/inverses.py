@@ -85,12 +85,35 @@ def pushed_through(context: Context, chain: Chain) -> Node | None:
     if chain[0].op != "inv" or not (update := as_update(context, chain[0].args[0])):
         return None
     lead = factors(flip(update.b))
+    if len(chain) == 2 and (moved := _from_prior(update, chain[1])):
+        return summed(moved[0], product(chain[0], flip(update.b), update.middle, moved[1]))
     if chain[1 : 1 + len(lead)] != lead or not context.assume_update_is_accurate():
         return None
     rest, (scalar, middle) = chain[1 + len(lead) :], parts(update.middle)
     tail = (inverse(scalar), *rest[1:]) if rest[:1] == (middle,) else (inverse(update.middle), *rest)
     test = _condition_test(update.capacitance)
     return product(test, inverse(update.base), flip(update.b), inverse(update.capacitance), *tail)
+
+
+def _from_prior(update: Update, total: Node) -> tuple[Node, Node] | None:
+    """x and y - Bx, if the total is Dx + B'Cy and D is an inverse, which then need not be factorised."""
+    terms = chains.terms_of(total)
+    if parts(update.base)[1].op != "inv" or len(terms) != 2:
+        return None
+    for prior, data in (terms, terms[::-1]):
+        x, y = _after(update.base, prior), _after(product(flip(update.b), update.middle), data)
+        if x and y:
+            return x, summed(y, chains.negated(product(update.b, x)))
+    return None
+
+
+def _after(start: Node, whole: Node) -> Node | None:
+    """The rest of a product that starts so."""
+    (divisor, first), (scalar, array) = parts(start), parts(whole)
+    lead, chain = factors(first), factors(array)
+    if len(chain) <= len(lead) or chain[: len(lead)] != lead:
+        return None
+    return product(*([] if scalar is divisor else [scalar, inverse(divisor)]), *chain[len(lead) :])
 
 
 def with_factors(context: Context, chain: Chain) -> Chain:

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from matrixcook.algebra.sizes import Size
 from matrixcook.codegen.kernels.threads import allowed_cores
+from matrixcook.codegen.least_squares import is_shared
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.effort import BY_ENTRY, CONTRACTING, ROW_BY_ROW, SHAPING, Effort
 from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
+from matrixcook.codegen.source.dialects import LEAST_SQUARES
 
 _SMALLEST = 200_000  # entries; a pass over fewer cannot repay its start
 _WORTHWHILE = 0.9  # of the time that the plan takes as it is
@@ -15,12 +17,12 @@ _WORTHWHILE = 0.9  # of the time that the plan takes as it is
 
 def with_row_passes(plan: Plan, context: Context) -> Plan:
     """The plan with passes along the longer axis of its largest matrix, if it is estimated to be faster so."""
-    largest = max(plan.steps, key=context.entries, default=None)
-    if not largest or not largest.shape or context.entries(largest) < _SMALLEST:
+    largest = max(filter(_axes, plan.steps), key=context.entries, default=None)
+    if not largest or context.entries(largest) < _SMALLEST:
         return plan
     if any(step.body for step in plan.steps):
         return plan
-    length, effort = max(largest.shape, key=context.count), Effort(plan, context, allowed_cores())
+    length, effort = max(_axes(largest), key=context.count), Effort(plan, context, allowed_cores())
     users = users_of(plan)
     loops = [_pass(group, length, users, plan.results, effort) for group in _groups(plan, length, users)]
     loops = [(loop, group) for loop, group in loops if effort.in_pass(loop, length) < effort.alone(group)]
@@ -32,6 +34,18 @@ def with_row_passes(plan: Plan, context: Context) -> Plan:
         for place, step in enumerate(loop.options.pop("exported")):
             step.kernel, step.operands, step.options = "item", (loop,), {"place": place}
     return Plan(in_order(plan.results), plan.results)
+
+
+def takes_own_threads(plan: Plan, context: Context) -> bool:
+    """Whether to hold the BLAS to one thread throughout: once woken, its threads spin on the cores that ours need."""
+    if any(step.kernel == "row_blocks" for step in plan.steps):
+        return True
+    designs = {step: step.operands[0].shape for step in plan.steps if step.kernel in LEAST_SQUARES}
+    fits = [step for step, shape in designs.items() if shape and is_shared(*map(context.count, shape))]
+    if not fits or any(step.body for step in plan.steps):
+        return False
+    effort = Effort(plan, context, allowed_cores())
+    return effort.alone(fits) > 0.7 * effort.alone(plan.steps)
 
 
 def _shape(step: Step) -> tuple[Size, ...] | None:

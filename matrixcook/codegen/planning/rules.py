@@ -94,6 +94,8 @@ def _mul(context: Context, node: Node) -> Value:
     if array.op == "add" and (gathered := _gathered(context, node)):
         return gathered
     # The scalar goes to a small factor, so that a large result is written once.
+    if array.op == "add" and sorted(parts(term)[1].op for term in array.args) in (["diag", "kron"], ["eye", "kron"]):
+        return chains.summed(*[scaled(scalar, term) for term in array.args])
     if sides := outer_parts(array):
         return call("outer", scaled(scalar, sides[0]), sides[1])
     if sorted(factor.op for factor in chains.factors(array)) in (["kron"], ["commutation", "kron"]):
@@ -126,6 +128,8 @@ def _apply(context: Context, node: Node) -> Value:
         return inverses.log_of_determinant(a.args[0])
     if node.data == "log" and (exponent := row_exponents(a if a.cols == 1 else chains.flip(a))):
         return call("row_logsumexp", exponent)
+    if node.data == "step":  # a gradient has the relu already
+        return call("sign", build.apply("relu", a))
     if exponent := row_softmax_exponents(node):
         return call("row_softmax", exponent)
     return call(node.data, a)

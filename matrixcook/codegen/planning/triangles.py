@@ -1,30 +1,41 @@
 """What can be saved once a plan shows every use of a triangular matrix."""
 
+from collections.abc import Callable
+
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
 
+_VERY_WIDE = 4  # columns for each row
 _READS_ONE_TRIANGLE = frozenset(("solve_triangular", "invert_cholesky", "diagonal"))
 
 
-def with_paired_solves(plan: Plan) -> Plan:
-    """For a reader: the two substitutions with a Cholesky factor as one step, if nothing needs what lies between."""
+def with_paired_solves(plan: Plan, where: Callable[[Step], bool] = lambda second: True) -> Plan:
+    """The two substitutions with a Cholesky factor as one step, if nothing needs what lies between."""
     users = users_of(plan)
     for second in plan.steps:
         if second.kernel == "solve_triangular" and second.options == {"lower": True, "transposed": True}:
             factor, first = second.operands
             is_forward = first.kernel == "solve_triangular" and first.options == {"lower": True, "transposed": False}
-            if is_forward and first.operands[0] is factor and users[first] == [second] and first not in plan.results:
+            is_alone = users[first] == [second] and first not in plan.results
+            if is_forward and first.operands[0] is factor and is_alone and where(second):
                 second.kernel, second.operands = "solve_cholesky", first.operands
     return Plan(in_order(plan.results), plan.results)
 
 
 def with_tuned_triangles(plan: Plan, context: Context) -> Plan:
     """For the NumPy backend: one inverse for solves with many columns, and no clearing of a half that is not read."""
+
+    def is_very_wide(solve: Step) -> bool:
+        rows, cols = solve.shape or (1, 1)
+        return rows != 1 and context.count(cols) >= _VERY_WIDE * context.count(rows)
+
+    plan = with_paired_solves(plan, is_very_wide)
     results = set(plan.results)
     for triangle, users in users_of(plan).items():
         solves = [user for user in users if user.kernel == "solve_triangular" and user.operands[0] is triangle]
-        if _repays_inverting(solves, context):
-            _multiply_by_inverse(triangle, solves)
+        pairs = [user for user in users if user.kernel == "solve_cholesky" and user.operands[0] is triangle]
+        if pairs or _repays_inverting(solves, context):
+            _multiply_by_inverse(triangle, solves, pairs)
         elif triangle.kernel == "cholesky" and triangle not in results and _is_half_read(triangle, users):
             triangle.options["clean"] = False
     return Plan(in_order(plan.results), plan.results)
@@ -40,12 +51,16 @@ def _repays_inverting(solves: list[Step], context: Context) -> bool:
     if not shapes:
         return False
     n = context.count(shapes[0][0])
-    return sum(context.count(cols) for _, cols in shapes) >= min(4 * n, 400 + n**2 / 1000)
+    return sum(context.count(cols) for _, cols in shapes) >= min(_VERY_WIDE * n, 400 + n**2 / 1000)
 
 
-def _multiply_by_inverse(triangle: Step, solves: list[Step]) -> None:
+def _multiply_by_inverse(triangle: Step, solves: list[Step], pairs: list[Step]) -> None:
     wide = [solve for solve in solves if solve.shape and 1 not in solve.shape]
-    triangle.shape = wide[0].shape and (wide[0].shape[0],) * 2
-    inverse = Step("inverse_if_accurate", (triangle,), {"lower": wide[0].options["lower"]}, shape=triangle.shape)
+    first = (*wide, *pairs)[0]
+    triangle.shape = first.shape and (first.shape[0],) * 2
+    inverse = Step("inverse_if_accurate", (triangle,), {"lower": first.options["lower"]}, shape=triangle.shape)
+    squared = Step("gram_if_any", (inverse,), {}, shape=triangle.shape)
     for solve in wide:
         solve.kernel, solve.operands = "solve_by_inverse", (triangle, inverse, solve.operands[1])
+    for pair in pairs:
+        pair.kernel, pair.operands = "solve_both_by_inverse", (triangle, squared, pair.operands[1])

@@ -23,7 +23,6 @@ _ARRAY_API = {
     "sigmoid": "special.expit({0})",
     "softplus": "np.logaddexp(0, {0})",
     "relu": "np.maximum({0}, 0)",
-    "step": "np.sign(np.maximum({0}, 0))",
     "add_transpose": "{0} + {0}.T",
     "add_diagonal": "{0} + {1} * np.eye(len({0}))",
     "transpose": "{0}.T",
@@ -146,6 +145,8 @@ NUMPY = FACTORISING | {
     "cholesky": "k.cholesky({0}, {name}, clean={clean})",
     "inverse_if_accurate": "k.inverse_if_accurate({0}, {lower})",
     "solve_by_inverse": "k.solve_by_inverse({0}, {1}, {2}, {lower}, {transposed}, pool)",
+    "gram_if_any": "None if {0} is None else gram({0})",
+    "solve_both_by_inverse": "k.solve_both_by_inverse({0}, {1}, {2}, pool)",
     "gram_cholesky": "k.gram_cholesky(gram({0}), {0}, {name})",
     "p_norm": "k.p_norm({0}, {1})",
     "size": "np.float64({n})",
@@ -211,6 +212,7 @@ VIEWS = frozenset(
 )
 PARTIAL_VIEWS = frozenset(("slice", "diagonal"))
 
+LEAST_SQUARES = frozenset(name for name, template in _LAPACK.items() if template.startswith("least_squares("))
 USES_SCIPY = frozenset(
     (*_LAPACK, "solve_cholesky", "inverse_if_accurate", "congruence", "triangular_matmul", "expm", "dexpm")
 )
