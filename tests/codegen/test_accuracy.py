@@ -8,6 +8,7 @@ import pytest
 from scipy import linalg, special
 
 import matrixcook as mc
+from matrixcook.codegen.kernels import tabulated
 from tests.codegen.harness import compiled, declared, parsed, standalone
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -310,3 +311,29 @@ def test_standalone_ridge_regression_on_wide_data(targets):
     np.testing.assert_allclose(fit(X, y, 3), X.T @ np.linalg.solve(X @ X.T + 9 * np.eye(6), y), atol=1e-17)
     with pytest.raises(np.linalg.LinAlgError, match="X is singular"):
         fit(X, y, 0)
+
+
+@pytest.fixture
+def tanh_by_table(monkeypatch):
+    monkeypatch.setattr(tabulated, "HAS_ONLY_AVX2", True)
+    return compiled(["tanh(A)", "tanh(2*A)"], "A: m x n")
+
+
+@pytest.mark.parametrize("scale", [1e-310, 1e-9, 3e-4, 1e-2, 1, 12, 1e300])
+def test_tanh_of_many_entries_is_within_four_units_of_the_last_place(tanh_by_table, scale):
+    A = np.random.default_rng(0).standard_normal((50, 50)) * scale
+    with mpmath.workdps(30):
+        for got, x in zip(tanh_by_table(A), (A, 2 * A), strict=True):
+            errors = [float(abs(t - mpmath.tanh(entry))) for t, entry in zip(got.flat, x.flat, strict=True)]
+            assert (errors <= 4 * np.spacing(abs(got)).ravel()).all()
+
+
+@pytest.mark.parametrize("view", [np.asarray, np.transpose, np.flipud, lambda A: A[:, ::2]])
+def test_tanh_of_many_entries_in_any_layout(tanh_by_table, view):
+    A = view(np.linspace(-25, 25, 300 * 400).reshape(300, 400))
+    A[0, :4] = np.nan, np.inf, -np.inf, 0
+    kept = A.copy()
+    for got, x in zip(tanh_by_table(A), (A, 2 * A), strict=True):
+        np.testing.assert_allclose(got, np.tanh(x), rtol=1e-15, atol=0)
+        assert np.nanmax(abs(got)) == 1
+    np.testing.assert_array_equal(A, kept)

@@ -25,6 +25,7 @@ from matrixcook.errors import ArgumentError, SingularMatrixError
 _ARRAY, _FLOAT = np.ndarray, np.dtype(np.float64)
 _THREADED = 5000  # entries; a BLAS starts no thread for less
 _WORTH_RELEASING = 10_000
+_MOST_KEPT = 4_000_000  # entries; glibc takes no notice of a block over 32 MiB
 
 NAMESPACE = {
     **vars(recipes),
@@ -117,6 +118,7 @@ class NumpyFunction(Compiled):
             return step.kernel == "lu" or context.entries(step) >= _WORTH_RELEASING
 
         steps = numpy_plan(self._formulas, context)
+        _keep_freed_memory(sum(context.entries(step) for step in steps.steps if step.kernel != "argument"))
         is_threaded = takes_own_threads(steps, context)
         pool = pools.SERIAL if is_threaded else _pool(steps, context)
         run = self._function(steps, layout, dialects.NUMPY, NAMESPACE | pool._asdict() | {"pool": pool}, is_large)
@@ -128,6 +130,14 @@ class NumpyFunction(Compiled):
 
 def numpy_plan(formulas: Sequence[Node], context: Context) -> Plan:
     return with_row_passes(with_tuned_triangles(plan(formulas, context), context), context)
+
+
+def _keep_freed_memory(entries: int) -> None:
+    """Spare later calls the page faults of their temporaries, which can take as long as the arithmetic.
+
+    glibc hands freed memory back to the system unless it has seen a block freed that is half as large: see mallopt(3).
+    """
+    np.empty(min(entries, _MOST_KEPT))
 
 
 def _pool(plan: Plan, context: Context) -> pools.Pool:

@@ -6,3 +6,4 @@ from matrixcook.codegen.kernels.functions import *  # noqa: F403
 from matrixcook.codegen.kernels.products import *  # noqa: F403
 from matrixcook.codegen.kernels.row_blocks import *  # noqa: F403
 from matrixcook.codegen.kernels.structure import *  # noqa: F403
+from matrixcook.codegen.kernels.tabulated import *  # noqa: F403

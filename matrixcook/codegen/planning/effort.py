@@ -1,7 +1,7 @@
 """Rough times for the steps of a plan, which decide whether the BLAS's threads or ours should have the cores.
 
-The unit is one operation of a large matrix product on one core. The figures were fitted on two cores. For more,
-the BLAS is taken to gain as much from each further core as from the second.
+The unit is one operation of a large matrix product on one core. The figures were fitted on two cores, of one
+processor with AVX-512 and one without. For more, the BLAS is taken to gain as much from each as from the second.
 """
 
 import math
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from matrixcook.algebra.entrywise import FUNCTIONS
 from matrixcook.algebra.sizes import Size
+from matrixcook.codegen.kernels.processor import HAS_AVX512
 from matrixcook.codegen.kernels.threads import MOST_THREADS
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.steps import Plan, Step
@@ -23,13 +24,16 @@ _SYMMETRIC = frozenset(("gram", "weighted_gram"))
 CONTRACTING = _PRODUCTS | _SYMMETRIC | {"sum", "inner", "row_dots"}
 
 _BLOCK = 120_000  # entries; about a core's own cache
-_IN_SHARED_CACHE = 4_000_000  # entries
-_UNPACKED = 1_000_000  # multiplications; up to here OpenBLAS reads its operands where they lie, at twice the speed
+# What is only read may be twice as large as that cache, for the sake of fewer turns at the interpreter.
+_READ_BLOCK = 240_000 if HAS_AVX512 else 100_000
+_IN_SHARED_CACHE = 2_500_000  # entries
+# Multiplications. With AVX-512, OpenBLAS reads the operands of a smaller product where they lie, at twice the speed.
+_UNPACKED = 1_000_000 if HAS_AVX512 else math.inf
 _NARROW = 32
 _NEAR, _CACHED, _FAR = 3, 8, 20  # to read or write an entry
-_FUNCTION = 80  # of one entry, such as exp
-_TURN = 130_000  # at the interpreter, for each step of each block
-_START = 7_000_000  # of a pass
+_FUNCTION = 80 if HAS_AVX512 else 300  # of one entry, such as exp, which NumPy vectorises only for AVX-512
+_TURN = 130_000 if HAS_AVX512 else 50_000  # at the interpreter, for each step of each block
+_START = 7_000_000 if HAS_AVX512 else 5_000_000  # of a pass
 
 
 class Effort:
@@ -66,8 +70,7 @@ class Effort:
             if step.kernel not in SHAPING
         ]
         whole = max((self._context.entries(step) for step in values if length not in (step.shape or ())), default=0)
-        # What is only read may spill into the shared cache, for the sake of fewer turns at the interpreter.
-        rooms = [(_BLOCK, made), (2 * _BLOCK, body.parameters)]
+        rooms = [(_BLOCK, made), (_READ_BLOCK, body.parameters)]
         limits = [room / self._entries(step) for room, steps in rooms for step in steps if length in (step.shape or ())]
         for step in body.steps:
             if step.kernel in _PRODUCTS and self._narrowest(step, *step.operands) <= _NARROW:
@@ -116,7 +119,7 @@ class Effort:
             return min(1.9, max(1, 0.8 + self._narrowest(step) / 500))
         if step.kernel in _PRODUCTS:
             narrowest = self._narrowest(step, *step.operands)
-            return 1.7 if narrowest == 1 else min(1.95, 1.5 + narrowest / 200)
+            return 1.7 if narrowest == 1 else min(1.95, 1.5 + narrowest / 200, 1.7 + narrowest / 5000)
         return 1.7 if step.kernel in USES_SCIPY else 1
 
 

@@ -11,29 +11,35 @@ from matrixcook.codegen.planning.effort import BY_ENTRY, CONTRACTING, ROW_BY_ROW
 from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
 from matrixcook.codegen.source.dialects import LEAST_SQUARES
 
-_SMALLEST = 200_000  # entries; a pass over fewer cannot repay its start
+_SMALLEST = 200_000  # entries in all; a pass over fewer cannot repay its start
 _WORTHWHILE = 0.9  # of the time that the plan takes as it is
 
 
 def with_row_passes(plan: Plan, context: Context) -> Plan:
-    """The plan with passes along the longer axis of its largest matrix, if it is estimated to be faster so."""
-    largest = max(filter(_axes, plan.steps), key=context.entries, default=None)
-    if not largest or context.entries(largest) < _SMALLEST:
+    """The plan with passes along whichever axis of its larger matrices is estimated to be fastest, if any pays."""
+    if sum(map(context.entries, plan.steps)) < _SMALLEST or any(step.body for step in plan.steps):
         return plan
-    if any(step.body for step in plan.steps):
-        return plan
-    length, effort = max(_axes(largest), key=context.count), Effort(plan, context, allowed_cores())
-    users = users_of(plan)
-    loops = [_pass(group, length, users, plan.results, effort) for group in _groups(plan, length, users)]
-    loops = [(loop, group) for loop, group in loops if effort.in_pass(loop, length) < effort.alone(group)]
-    outside = set(plan.steps).difference(*[group for _, group in loops])
-    estimate = effort.alone(outside) + sum(effort.in_pass(loop, length) for loop, _ in loops)
-    if not estimate < _WORTHWHILE * effort.with_blas_threads(plan.steps):
-        return plan
-    for loop, _ in loops:
+    effort, users = Effort(plan, context, allowed_cores()), users_of(plan)
+    least, chosen = _WORTHWHILE * effort.with_blas_threads(plan.steps), []
+    for length in _candidate_axes(plan, context):
+        loops = [_pass(group, length, users, plan.results, effort) for group in _groups(plan, length, users)]
+        gains = {loop: effort.alone(group) - effort.in_pass(loop, length) for loop, group in loops}
+        estimate = effort.alone(plan.steps) - sum(gain for gain in gains.values() if gain > 0)
+        if estimate < least:
+            least, chosen = estimate, [loop for loop, gain in gains.items() if gain > 0]
+    for loop in chosen:
         for place, step in enumerate(loop.options.pop("exported")):
             step.kernel, step.operands, step.options = "item", (loop,), {"place": place}
     return Plan(in_order(plan.results), plan.results)
+
+
+def _candidate_axes(plan: Plan, context: Context) -> list[Size]:
+    """The long axes of the largest arrays, but for those that have one size along both."""
+    arrays = [step for step in plan.steps if len(set(_axes(step))) == len(_axes(step)) > 0]
+    most = max(map(context.entries, arrays), default=0)
+    shapes = [_axes(step) for step in arrays if 2 * context.entries(step) >= most]
+    long = [axis for shape in shapes for axis in shape if 2 * context.count(axis) >= max(map(context.count, shape))]
+    return list(dict.fromkeys(long))
 
 
 def takes_own_threads(plan: Plan, context: Context) -> bool:
