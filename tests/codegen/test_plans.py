@@ -181,6 +181,11 @@ def test_the_blas_keeps_the_work_that_it_shares_well(text):
     assert all(step.kernel != "row_blocks" for step in steps_of(parsed(text, WHERE), N=8000, d=600))
 
 
+def test_a_pass_may_run_along_the_shorter_axis():
+    steps = steps_of(network(4, "n x b", lambda W, h: mc.sin(mc.sin(mc.sin(W @ h)))), n=700, b=600)
+    assert [step.options["axes"] for step in steps if step.kernel == "row_blocks"] == [(1, 1)]
+
+
 def test_a_triangle_is_inverted_once_for_many_columns():
     kernels = Counter(
         step.kernel for step in steps_of(parsed(["X@inv(S)", "diag(X@inv(S)@X.T)", "inv(S)@w"], WHERE), N=3000, d=400)

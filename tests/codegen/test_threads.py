@@ -8,6 +8,7 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import matrixcook as mc
 from matrixcook.codegen.kernels import threads
 from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
+from matrixcook.codegen.least_squares import normal
 from tests.codegen.harness import compiled, declared
 
 RNG = np.random.default_rng(0)
@@ -79,6 +81,15 @@ def test_least_squares_in_shares(order, mixing):
     np.testing.assert_allclose(plain, np.linalg.lstsq(design, y)[0], atol=1e-14)
     roots = np.sqrt(weights)
     np.testing.assert_allclose(weighted, np.linalg.lstsq(roots[:, None] * design, roots * y)[0], atol=1e-14)
+
+
+@pytest.mark.parametrize(("text", "is_shared"), [("inv(X.T@X)@X.T@y", True), ("inv(X.T@inv(M)@X)@X.T@inv(M)@y", False)])
+def test_a_fit_takes_our_threads_unless_it_follows_the_blas(text, is_shared):
+    design, M = np.random.default_rng(1).standard_normal((1300, 310)), 2 * np.eye(1300)
+    with threadpool_limits(2), mock.patch.object(normal, "over_shares", wraps=over_shares) as sharing:
+        fitted = compiled(text, "X: N x d, M: N x N spd, y: N")(design, M, y[:1300])
+    assert sharing.called == is_shared
+    np.testing.assert_allclose(fitted, np.linalg.lstsq(design, y[:1300])[0], atol=1e-14)
 
 
 def test_a_thread_that_outlives_the_main_one():

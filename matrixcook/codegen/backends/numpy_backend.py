@@ -15,7 +15,7 @@ from matrixcook.codegen.kernels import pools, structure
 from matrixcook.codegen.kernels.threads import with_own_threads
 from matrixcook.codegen.least_squares import least_squares
 from matrixcook.codegen.planning.context import Context
-from matrixcook.codegen.planning.passes import takes_own_threads, with_row_passes
+from matrixcook.codegen.planning.passes import leaves_cores_to_fits, takes_own_threads, with_row_passes
 from matrixcook.codegen.planning.planner import plan
 from matrixcook.codegen.planning.steps import Plan, Step, all_steps
 from matrixcook.codegen.planning.triangles import with_tuned_triangles
@@ -32,7 +32,6 @@ NAMESPACE = {
     "k": kernels,
     "linalg": linalg,
     "special": special,
-    "least_squares": least_squares,
     "check_declared": structure.check_declared,
 }
 
@@ -121,7 +120,9 @@ class NumpyFunction(Compiled):
         _keep_freed_memory(sum(context.entries(step) for step in steps.steps if step.kernel != "argument"))
         is_threaded = takes_own_threads(steps, context)
         pool = pools.SERIAL if is_threaded else _pool(steps, context)
-        run = self._function(steps, layout, dialects.NUMPY, NAMESPACE | pool._asdict() | {"pool": pool}, is_large)
+        fit = functools.partial(least_squares, may_share=is_threaded or leaves_cores_to_fits(steps, context))
+        namespace = NAMESPACE | pool._asdict() | {"pool": pool, "least_squares": fit}
+        run = self._function(steps, layout, dialects.NUMPY, namespace, is_large)
         if is_threaded:
             run = functools.partial(with_own_threads, run)
             vars(run)["is_threaded"] = True

@@ -44,17 +44,19 @@ def least_squares(
     intercept: bool = False,
     minimum_norm: bool = False,
     name: str = "X",
+    may_share: bool = True,
 ) -> Array:
     """The w that minimises Σᵢ weightsᵢ ‖xᵢᵀw − yᵢ‖² + ridge ‖w‖² + ‖penalty w‖²: a column for each column of y.
 
     With `intercept` the design is [1 X] and the result [b; w]; no penalty or norm counts b. If the columns are
     dependent to working precision, whatever their scales, it raises an error that gives `name`, or with
-    `minimum_norm` returns the least of the minimisers. X, y and weights may be Dask arrays.
+    `minimum_norm` returns the least of the minimisers. X, y and weights may be Dask arrays. `may_share` lets
+    threads of our own take the rows, which pays unless the BLAS's threads have just run and still spin.
     """
     if is_chunked(X):
         fit = fit_summary(summarise(X, y, weights, intercept, name), ridge, penalty)
     else:
-        fit = _fit(_problem(X, y, weights, intercept, name, ridge, penalty))
+        fit = _fit(_problem(X, y, weights, intercept, name, ridge, penalty), may_share)
     columns = len(fit.coefficients) - intercept
     if (fits := _record.get()) is not None:
         fits.append(fit)
@@ -84,7 +86,7 @@ def fit_summary(summary: Summary, ridge: float = 0.0, penalty: Array | None = No
         return _finite(solve_summary(summary, ridge, penalty))
 
 
-def _fit(problem: Problem) -> Fit:
+def _fit(problem: Problem, may_share: bool) -> Fit:
     n, d = problem.X.shape
     if not n:
         return fit_summary(summary_of(problem))
@@ -92,7 +94,7 @@ def _fit(problem: Problem) -> Fit:
     with np.errstate(all="ignore"):
         if n < d and problem.penalty is None:
             return _finite(solve_wide(problem))
-        return _finite(solve_normal(problem) or solve_orthogonal(problem))
+        return _finite(solve_normal(problem, may_share) or solve_orthogonal(problem))
 
 
 def _finite(fit: Fit) -> Fit:

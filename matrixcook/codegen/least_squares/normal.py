@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from matrixcook.codegen.kernels.processor import HAS_AVX512
 from matrixcook.codegen.kernels.threads import over_shares, thread_count, totals, with_own_threads
 from matrixcook.codegen.least_squares.problem import EPS, Array, Problem, without_origin
 from matrixcook.codegen.least_squares.products import lower_gram, product
@@ -19,7 +20,7 @@ _REFINES_TO_QR_ACCURACY = 1e5
 _LEAST_SAFE, _GREATEST_SAFE = 1e-100, 1e100  # norms whose squares and products keep all their digits
 _SMALL_ENTRIES = 2000
 # The BLAS shares the Gram matrix of a narrow design badly among its threads, so ours take the rows.
-_WIDEST_SHARED, _LEAST_SHARED_WORK = 320, 4e7
+_WIDEST_SHARED, _LEAST_SHARED_WORK = 320 if HAS_AVX512 else 1000, 4e7
 _READING = 30  # an entry takes as long to read as so many multiplications
 
 
@@ -68,10 +69,10 @@ def is_shared(rows: int, columns: int) -> bool:
     return rows * columns * (columns + _READING) >= _LEAST_SHARED_WORK and columns <= min(_WIDEST_SHARED, rows / 4)
 
 
-def solve_normal(problem: Problem) -> Fit | None:
+def solve_normal(problem: Problem, may_share: bool) -> Fit | None:
     """The fit, or None if the normal equations would cost accuracy."""
     n, d = problem.X.shape
-    if not is_shared(n, d):
+    if not (may_share and is_shared(n, d)):
         return _solve_normal(problem, lambda function, *operands: function(problem, *operands))
 
     def shared(function: Callable[..., Sequence[Array]], *operands: Array) -> Sequence[Array]:

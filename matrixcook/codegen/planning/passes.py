@@ -1,5 +1,6 @@
 """Passes over tall data: the steps that work row by row, or sum over the rows, run together on a block at a time."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from matrixcook.codegen.source.dialects import LEAST_SQUARES
 
 _SMALLEST = 200_000  # entries in all; a pass over fewer cannot repay its start
 _WORTHWHILE = 0.9  # of the time that the plan takes as it is
+_WIDEST_SERIAL_QR = 320  # columns; a wider ill-conditioned fit would miss the BLAS's threads
 
 
 def with_row_passes(plan: Plan, context: Context) -> Plan:
@@ -44,14 +46,23 @@ def _candidate_axes(plan: Plan, context: Context) -> list[Size]:
 
 def takes_own_threads(plan: Plan, context: Context) -> bool:
     """Whether to hold the BLAS to one thread throughout: once woken, its threads spin on the cores that ours need."""
-    if any(step.kernel == "row_blocks" for step in plan.steps):
-        return True
+    has_passes = any(step.kernel == "row_blocks" for step in plan.steps)
+    return has_passes or _part_in_shared_fits(plan, context, _WIDEST_SERIAL_QR) > 0.7
+
+
+def leaves_cores_to_fits(plan: Plan, context: Context) -> bool:
+    """Whether the plan has too little beside least squares to wake the BLAS's threads."""
+    return _part_in_shared_fits(plan, context, math.inf) > 0.99
+
+
+def _part_in_shared_fits(plan: Plan, context: Context, widest: float) -> float:
     designs = {step: step.operands[0].shape for step in plan.steps if step.kernel in LEAST_SQUARES}
-    fits = [step for step, shape in designs.items() if shape and is_shared(*map(context.count, shape))]
+    counts = {step: [*map(context.count, shape)] for step, shape in designs.items() if shape}
+    fits = [step for step, (rows, columns) in counts.items() if is_shared(rows, columns) and columns <= widest]
     if not fits or any(step.body for step in plan.steps):
-        return False
+        return 0
     effort = Effort(plan, context, allowed_cores())
-    return effort.alone(fits) > 0.7 * effort.alone(plan.steps)
+    return effort.alone(fits) / effort.alone(plan.steps)
 
 
 def _shape(step: Step) -> tuple[Size, ...] | None:
