@@ -19,7 +19,7 @@ import matrixcook as mc
 from matrixcook.codegen.kernels import threads
 from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
 from matrixcook.codegen.least_squares import normal
-from tests.codegen.harness import compiled, declared
+from tests.codegen.harness import compiled, declared, in_passes
 
 RNG = np.random.default_rng(0)
 X, w, y = RNG.standard_normal((60_000, 40)), RNG.standard_normal(40) / 6, RNG.standard_normal(60_000)
@@ -90,6 +90,19 @@ def test_a_fit_takes_our_threads_unless_it_follows_the_blas(text, is_shared):
         fitted = compiled(text, "X: N x d, M: N x N spd, y: N")(design, M, y[:1300])
     assert sharing.called == is_shared
     np.testing.assert_allclose(fitted, np.linalg.lstsq(design, y[:1300])[0], atol=1e-14)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("shape", "cut"), [("lower", np.tril), ("upper", np.triu)])
+def test_a_pass_multiplies_by_a_triangle_in_strips(order, shape, cut):
+    rng = np.random.default_rng(2)
+    T, tall = cut(rng.standard_normal((151, 151))) / 12, np.asarray(rng.standard_normal((700, 151)), order=order)
+    with in_passes(300, 2):
+        function = compiled(["sin(X@T)", "sin(T@X.T)"], f"T: d x d {shape}, X: N x d")
+        results = function(T, tall)
+        assert function.takes_own_threads(T, tall)
+    for got, product in zip(results, (tall @ T, T @ tall.T), strict=True):
+        np.testing.assert_allclose(got, np.sin(product), atol=1e-14)
 
 
 def test_a_thread_that_outlives_the_main_one():

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy.linalg import blas
 
+from matrixcook.codegen.kernels.threads import stretches
+
 Array: TypeAlias = Any  # a float64 array, or a scalar where one may stand
 
-_MIRRORED_ROWS = 64
+_MIRRORED_ROWS, _TRIANGLE_STRIP = 64, 48
 
 
 class Pool(NamedTuple):
@@ -99,8 +101,16 @@ def scipy_triangular_matmul(t: Array, b: Array, lower: bool, overwrite: bool = F
     return triangular_action(blas.dtrmm, t, b, lower, overwrite)
 
 
-def _as_dense(t: Array, b: Array, lower: bool, overwrite: bool = False) -> Array:
-    return b.T.dot(t.T).T if b.flags.f_contiguous else t.dot(b)
+def _in_dense_strips(t: Array, b: Array, lower: bool, overwrite: bool = False) -> Array:
+    """NumPy has no triangular product, so each strip of rows leaves out the columns in which it is zero."""
+    n = len(t)
+    if n < 2 * _TRIANGLE_STRIP:
+        return b.T.dot(t.T).T if b.flags.f_contiguous else t.dot(b)
+    result = np.empty_like(b)
+    for rows in stretches(n, min(4, n // _TRIANGLE_STRIP)):
+        inner = slice(rows.stop) if lower else slice(rows.start, n)
+        np.matmul(t[rows, inner], b[inner], result[rows])
+    return result
 
 
 def _by_one_triangle(a: Array, x: Array) -> Array:
@@ -113,7 +123,12 @@ def _by_each_triangle(a: Array, x: Array) -> tuple[Array, Array]:
 
 
 NUMPY = Pool(
-    _numpy_matmul, np.ndarray.dot, _as_dense, lambda a: a.T @ a, _inner_by(np.ndarray.dot), lambda a, x: (a @ x, x @ a)
+    _numpy_matmul,
+    np.ndarray.dot,
+    _in_dense_strips,
+    lambda a: a.T @ a,
+    _inner_by(np.ndarray.dot),
+    lambda a, x: (a @ x, x @ a),
 )
 SCIPY = Pool(
     scipy_matmul, _by_one_triangle, scipy_triangular_matmul, scipy_gram, _inner_by(_scipy_dot), _by_each_triangle

@@ -102,9 +102,10 @@ class Effort:
 
     def _arithmetic(self, step: Step, in_pass: bool = False) -> float:
         if step.kernel in _PRODUCTS | _SYMMETRIC:
-            is_dense = step.kernel in ("matmul", "solve_both_by_inverse") or (in_pass and step.kernel in _PRODUCTS)
+            is_dense = step.kernel in ("matmul", "solve_both_by_inverse")
+            share = 2 if is_dense else 1.5 if in_pass and step.kernel in _PRODUCTS else 1.2
             is_packed = not in_pass and 1 < self._narrowest(step, *step.operands) <= _NARROW
-            return math.sqrt(math.prod(self._sides(step))) * (2 if is_dense else 1.2) * (1 + is_packed)
+            return math.sqrt(math.prod(self._sides(step))) * share * (1 + is_packed)
         if step.kernel in USES_SCIPY:
             sides = self._sides(step)
             return max(math.sqrt(math.prod(sides)), sides[0] * self._narrowest(step.operands[0]) * _factorises(step))
