@@ -331,9 +331,43 @@ def test_tanh_of_many_entries_is_within_four_units_of_the_last_place(tanh_by_tab
 @pytest.mark.parametrize("view", [np.asarray, np.transpose, np.flipud, lambda A: A[:, ::2]])
 def test_tanh_of_many_entries_in_any_layout(tanh_by_table, view):
     A = view(np.linspace(-25, 25, 300 * 400).reshape(300, 400))
-    A[0, :4] = np.nan, np.inf, -np.inf, 0
+    A[0, :6] = np.nan, np.inf, -np.inf, 0, -0.0, 1e-200
     kept = A.copy()
-    for got, x in zip(tanh_by_table(A), (A, 2 * A), strict=True):
+    with np.errstate(all="raise"):
+        results = tanh_by_table(A)
+    for got, x in zip(results, (A, 2 * A), strict=True):
         np.testing.assert_allclose(got, np.tanh(x), rtol=1e-15, atol=0)
+        assert list(np.signbit(got[0, 3:5])) == [False, True]
         assert np.nanmax(abs(got)) == 1
     np.testing.assert_array_equal(A, kept)
+
+
+@pytest.mark.parametrize(("spread", "gain"), [(1, 1), (1e2, 1), (1e13, 1), (1e17, 1), (1, 1e6), (1, 1e8)])
+def test_a_posterior_mean_far_smaller_than_the_prior_one(spread, gain):
+    where = "S: n x n spd, B: m x n, R: m x m spd, x: n, y: m"
+    mean = compiled("inv(inv(S) + B.T@inv(R)@B)@(inv(S)@x + B.T@inv(R)@y)", where)
+    x, y = np.r_[[1.3 * spread] * 5, [1.0] * 55], np.full(5, 1.1 / gain)
+    got = mean(np.diag(x**2), gain * np.eye(5, 60), np.eye(5), x, y)
+    np.testing.assert_allclose(got[:5], (1 / x[:5] + gain * y) / (x[:5] ** -2 + gain**2), rtol=1e-12)
+    np.testing.assert_allclose(got[5:], 1, rtol=1e-15)
+
+
+@pytest.mark.parametrize("least", [1e-1, 1e-2, 1e-4, 1e-6, 1e-8])
+def test_a_very_wide_solve_has_small_residuals_whichever_direction_is_weak(least):
+    solve, rng = compiled("inv(S)@B", "S: n x n spd, B: n x m"), np.random.default_rng(0)
+    for v in rng.standard_normal((300, 50)):
+        S = np.eye(50) - (1 - least) * np.outer(v, v) / (v @ v)
+        B = S @ rng.standard_normal((50, 200))
+        assert abs(S @ solve(S, B) - B).max() < 2e-13 * abs(B).max()
+
+
+def test_a_very_wide_solve_whose_inverse_would_overflow():
+    got = compiled("inv(S)@B", "S: n x n spd, B: n x m")((np.eye(4) + 0.1) * 1e-309, np.full((4, 40), 1e-309))
+    np.testing.assert_allclose(got, 1 / 1.4)
+
+
+@pytest.mark.parametrize("scale", [1e-150, 1e-155, 1e-158, 1e-161, 1e-162, 1e-200])
+def test_leverages_of_a_column_whose_squares_underflow(scale):
+    X = np.random.default_rng(0).standard_normal((20, 3))
+    got = compiled("diag(X@inv(X.T@X)@X.T)", "X: N x d")(X * [1, scale, 1])
+    np.testing.assert_allclose(got, (np.linalg.qr(X)[0] ** 2).sum(axis=1), rtol=1e-13)

@@ -67,6 +67,7 @@ def test_results_are_arrays_of_their_own():
         ((X[:0], w, y[:0]), mc.ShapeError, "X is empty"),
         ((X, w + 0j, y), mc.ArgumentError, "w must hold real numbers, not complex"),
         ((sparse.csr_array(X), w, y), mc.ArgumentError, "X is sparse"),
+        ((list(np.ma.masked_equal(X, X[0][0])), w, y), mc.ArgumentError, "X has masked entries"),
         ((X, w, np.ma.masked_equal(y, 0)), mc.ArgumentError, "y has masked entries"),
         ((X, ["1", "2"], y), mc.ArgumentError, "w must hold real numbers"),
         ((X, [1, None], y), mc.ArgumentError, "w must be an array of real numbers"),

@@ -38,11 +38,12 @@ NAMESPACE = {
 
 def as_floats(value: Any, name: str) -> Any:
     """A float64 array, or scalar, that holds exactly what was passed."""
-    if type(value) is _ARRAY and value.dtype is _FLOAT:
+    if type(value) is _ARRAY and value.dtype == _FLOAT:
         return value
     if hasattr(value, "toarray") or hasattr(value, "todense"):
         raise ArgumentError(f"{name} is sparse: pass a dense array, such as {name}.toarray()")
-    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+    pieces = value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(piece, np.ma.MaskedArray) and np.ma.is_masked(piece) for piece in pieces):
         raise ArgumentError(f"{name} has masked entries: fill or remove them")
     try:
         array = np.asarray(value)
@@ -67,16 +68,14 @@ class NumpyFunction(Compiled):
         # On small arrays the general route would take a third of the time.
         key = []
         for value in values:
-            is_ready = type(value) is _ARRAY and value.dtype is _FLOAT
+            is_ready = type(value) is _ARRAY and (value.dtype is _FLOAT or value.dtype == _FLOAT)
             key.append(value.shape if is_ready else () if type(value) is float else None)
         runner = None if named or self._whole else self._runners.get(tuple(key))
         return runner(*values) if runner else super().__call__(*values, **named)
 
     def _converted(self, values: Sequence[Any]) -> tuple[list[Any], tuple[Any, ...]]:
         arrays = list(map(as_floats, values, self._signature.names))
-        others = [
-            (place, t) for place, value in enumerate(values) if (t := getattr(value, "dtype", _FLOAT)) is not _FLOAT
-        ]
+        others = [(place, t) for place, value in enumerate(values) if (t := getattr(value, "dtype", _FLOAT)) != _FLOAT]
         return arrays, (*[array.shape for array in arrays], *others)
 
     def _prologue(self, names: dict[Node, str], layout: Layout, unproven: frozenset[Premise]) -> list[str]:

@@ -18,6 +18,7 @@ from matrixcook.errors import ArgumentError, SingularMatrixError
 
 _EPS = float(np.finfo(float).eps)
 _LEAST_RCOND = 10 * _EPS  # rounding in a long product can lift a singular matrix to several times _EPS
+_LEAST_NORMAL = float(np.finfo(float).smallest_normal)  # a smaller sum of squares has lost digits
 _SAFE_GROWTH, _HARMLESS_GROWTH = 1e7, 10
 
 
@@ -81,7 +82,8 @@ def _growth(factor: Array, diagonal: Array) -> float:
 def gram_cholesky(gram: Array, x: Array, name: str) -> Array:
     """The Cholesky factor of X'X: from that product if it is well conditioned, and else from the QR of X."""
     factor, failed = lapack.dpotrf(by_columns(gram)[0], lower=True)
-    if not failed and _growth(factor, gram.diagonal()) < 1e4:
+    diagonal = gram.diagonal()
+    if not failed and diagonal.item(diagonal.argmin()) > _LEAST_NORMAL and _growth(factor, diagonal) < 1e4:
         return factor
     x = np.asarray(x)
     _require_finite(x, name)
@@ -151,6 +153,16 @@ def solve_by_inverse(
     if inverse is None:
         return solve_triangular(t, b, lower, transposed, overwrite)
     return pool.triangular_matmul(inverse.T if transposed else inverse, b, lower != transposed, overwrite)
+
+
+def squared_inverse_if_accurate(factor: Array, inverse: Array | None, pool: Pool) -> Array | None:
+    """inv(LL') from inv(L). Residuals grow with its largest eigenvalue, scaled, which the trace bounds for certain."""
+    if inverse is None:
+        return None
+    with np.errstate(all="ignore"):
+        squared = pool.gram(inverse)
+        trace = pool.inner(np.einsum("ij,ij->i", factor, factor), squared.diagonal())
+    return squared if trace < _HARMLESS_GROWTH * len(factor) else None
 
 
 def solve_both_by_inverse(factor: Array, inverse: Array | None, b: Array, pool: Pool) -> Array:

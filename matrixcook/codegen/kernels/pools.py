@@ -102,11 +102,14 @@ def scipy_triangular_matmul(t: Array, b: Array, lower: bool, overwrite: bool = F
 
 
 def _in_dense_strips(t: Array, b: Array, lower: bool, overwrite: bool = False) -> Array:
-    """NumPy has no triangular product, so each strip of rows leaves out the columns in which it is zero."""
+    """NumPy has no triangular product, so each strip of rows leaves out the columns in which it is zero.
+
+    It cannot overwrite. NumPy 2.2's `matmul` is very slow on strides that the BLAS cannot read.
+    """
     n = len(t)
-    if n < 2 * _TRIANGLE_STRIP:
+    if n < 2 * _TRIANGLE_STRIP or not (t.flags.forc and b.flags.forc):
         return b.T.dot(t.T).T if b.flags.f_contiguous else t.dot(b)
-    result = np.empty_like(b)
+    result = np.empty(b.shape)  # in C order: NumPy 2.3.0 fills a transposed `out` wrongly
     for rows in stretches(n, min(4, n // _TRIANGLE_STRIP)):
         inner = slice(rows.stop) if lower else slice(rows.start, n)
         np.matmul(t[rows, inner], b[inner], result[rows])

@@ -15,17 +15,19 @@ _FIRST = (_ROUNDER - _SATURATED).view(np.int64)
 
 @functools.cache
 def _table() -> Array:
-    return np.tanh(np.arange(-_SATURATED, _SATURATED + _STEP, _STEP))
+    # Negated, so that the zero is negative: only that one leaves the sign of a zero that is added to it.
+    return -np.tanh(np.arange(_SATURATED, -_SATURATED - _STEP, -_STEP))
 
 
-def tanh(x: Array, out: Array = None) -> Array:
-    """Within four units of the last place. `out` is nothing, or x itself."""
+def tanh(x: Array, overwrite: bool = False) -> Array:
+    """Within four units of the last place."""
     if not HAS_ONLY_AVX2 or getattr(x, "size", 1) < _FEW or not x.flags.forc:
-        return np.tanh(x, out)
-    out = np.empty_like(x) if out is None else out
+        return np.tanh(x, x if overwrite else None)
+    out = x if overwrite else np.empty_like(x)
     entries, results = x.ravel("K"), out.ravel("K")
-    for first in range(0, x.size, _CACHED):
-        _by_table(entries[first : first + _CACHED], results[first : first + _CACHED])
+    with np.errstate(under="ignore"):
+        for first in range(0, x.size, _CACHED):
+            _by_table(entries[first : first + _CACHED], results[first : first + _CACHED])
     return out
 
 

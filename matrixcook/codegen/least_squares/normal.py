@@ -83,7 +83,9 @@ def solve_normal(problem: Problem, may_share: bool) -> Fit | None:
 
 def _blocks(problem: Problem, origin: Array) -> Iterable[tuple[Array, Array]]:
     X, Y = problem.X, problem.Y
-    is_broad, is_share = X.shape[1] > 64, thread_count() > 1 and X.strides[0] == X.itemsize
+    is_broad = X.shape[1] > 64
+    # Some rows of a Fortran array, which the BLAS reads where they lie.
+    is_share = thread_count() > 1 and X.strides[0] == X.itemsize and X.strides[1] >= len(X) * X.itemsize
     if problem.intercept or problem.weights is not None or not (X.flags.forc or (is_broad and is_share)):
         return problem.blocks(origin)
     # A narrow X is bound by memory: take both products of a block while it is in the cache.

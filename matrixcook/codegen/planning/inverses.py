@@ -85,8 +85,12 @@ def pushed_through(context: Context, chain: Chain) -> Node | None:
     if chain[0].op != "inv" or not (update := as_update(context, chain[0].args[0])):
         return None
     lead = factors(flip(update.b))
-    if len(chain) == 2 and (moved := _from_prior(update, chain[1])):
-        return summed(moved[0], product(chain[0], flip(update.b), update.middle, moved[1]))
+    if len(chain) == 2 and (moved := _from_prior(update, chain[1])) and context.assume_update_is_accurate():
+        # The correction cancels most of a prior mean that the data outweigh.
+        prior, innovation = moved
+        return summed(
+            prior, product(_growth_test(context, update), chain[0], flip(update.b), update.middle, innovation)
+        )
     if chain[1 : 1 + len(lead)] != lead or not context.assume_update_is_accurate():
         return None
     rest, (scalar, middle) = chain[1 + len(lead) :], parts(update.middle)

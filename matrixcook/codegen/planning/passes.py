@@ -1,7 +1,7 @@
 """Passes over tall data: the steps that work row by row, or sum over the rows, run together on a block at a time."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from matrixcook.algebra.sizes import Size
@@ -13,6 +13,7 @@ from matrixcook.codegen.planning.steps import Plan, Step, in_order, users_of
 from matrixcook.codegen.source.dialects import LEAST_SQUARES
 
 _SMALLEST = 200_000  # entries in all; a pass over fewer cannot repay its start
+_MOST_CANDIDATES = 3  # axes; each takes a walk through the whole plan
 _WORTHWHILE = 0.9  # of the time that the plan takes as it is
 _WIDEST_SERIAL_QR = 320  # columns; a wider ill-conditioned fit would miss the BLAS's threads
 
@@ -36,12 +37,12 @@ def with_row_passes(plan: Plan, context: Context) -> Plan:
 
 
 def _candidate_axes(plan: Plan, context: Context) -> list[Size]:
-    """The long axes of the largest arrays, but for those that have one size along both."""
+    """The commonest long axes of the largest arrays, but for those that have one size along both."""
     arrays = [step for step in plan.steps if len(set(_axes(step))) == len(_axes(step)) > 0]
     most = max(map(context.entries, arrays), default=0)
     shapes = [_axes(step) for step in arrays if 2 * context.entries(step) >= most]
     long = [axis for shape in shapes for axis in shape if 2 * context.count(axis) >= max(map(context.count, shape))]
-    return list(dict.fromkeys(long))
+    return [axis for axis, _ in Counter(long).most_common(_MOST_CANDIDATES)]
 
 
 def takes_own_threads(plan: Plan, context: Context) -> bool:

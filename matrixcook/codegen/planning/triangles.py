@@ -59,7 +59,7 @@ def _multiply_by_inverse(triangle: Step, solves: list[Step], pairs: list[Step]) 
     first = (*wide, *pairs)[0]
     triangle.shape = first.shape and (first.shape[0],) * 2
     inverse = Step("inverse_if_accurate", (triangle,), {"lower": first.options["lower"]}, shape=triangle.shape)
-    squared = Step("gram_if_any", (inverse,), {}, shape=triangle.shape)
+    squared = Step("squared_inverse_if_accurate", (triangle, inverse), {}, shape=triangle.shape)
     for solve in wide:
         solve.kernel, solve.operands = "solve_by_inverse", (triangle, inverse, solve.operands[1])
     for pair in pairs:
