@@ -32,8 +32,6 @@ class Compiled:
 
     # How the generated code takes a scalar argument, returns a scalar result and copies an array.
     scalar_in, scalar_out, copy = "{0}.reshape(())", "{0}", "{0}"
-    # Tests of a scalar and of an array that cost less than a call of `check_declared`.
-    surely_positive: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -137,14 +135,11 @@ class Compiled:
                 )
             if parameter.op == "symbol" and parameter.data.properties:
                 options = f"{parameter.name!r}, pool, {is_coarse}, {demanded(unproven, parameter)!r}"
-                check = f"check_declared({name}, {parameter.data.properties!r}, {options})"
-                is_quick = self.surely_positive and parameter.data.properties == ("positive",)
-                lines.append(
-                    f"if not {self.surely_positive[not parameter.is_scalar].format(name)}: {check}"
-                    if is_quick
-                    else check
-                )
+                lines.append(self._check(parameter, name, options))
         return lines
+
+    def _check(self, parameter: Node, name: str, options: str) -> str:
+        return f"check_declared({name}, {parameter.data.properties!r}, {options})"
 
     def _result(self, value: str, formula: Node, layout: Layout) -> str:
         if formula.is_scalar:

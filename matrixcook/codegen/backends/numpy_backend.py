@@ -62,7 +62,6 @@ def require_real(dtype: np.dtype, name: str) -> None:
 
 class NumpyFunction(Compiled):
     scalar_in, scalar_out, copy = "{0}.flat[0]", "float({0})", "np.array({0})"
-    surely_positive = ("{0} > 0", "{0}.item({0}.argmin()) > 0")
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         # On small arrays the general route would take a third of the time.
@@ -82,6 +81,14 @@ class NumpyFunction(Compiled):
         """A Python float would raise, or turn complex, where NumPy's gives infinity or NaN."""
         scalars = [name for name, shape in zip(names.values(), layout.shapes, strict=True) if not shape]
         return [*[f"{name} = np.float64({name})" for name in scalars], *super()._prologue(names, layout, unproven)]
+
+    def _check(self, parameter: Node, name: str, options: str) -> str:
+        """A comparison clears a positive argument for less than the call would cost."""
+        check = super()._check(parameter, name, options)
+        if parameter.data.properties != ("positive",):
+            return check
+        least = name if parameter.is_scalar else f"{name}.item({name}.argmin())"
+        return f"if not {least} > 0: {check}"
 
     def takes_own_threads(self, *values: Any) -> bool:
         """Whether the plan for these arguments runs on our threads, which the BLAS's idle ones would slow."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
 
-from matrixcook.codegen.kernels.functions import product
+from matrixcook.codegen.kernels.functions import least, product
 from matrixcook.codegen.kernels.pools import Array, Pool, by_columns, mirrored, scipy_matmul, triangular_action
 from matrixcook.codegen.kernels.structure import probe
 from matrixcook.errors import ArgumentError, SingularMatrixError
@@ -83,7 +83,7 @@ def gram_cholesky(gram: Array, x: Array, name: str) -> Array:
     """The Cholesky factor of X'X: from that product if it is well conditioned, and else from the QR of X."""
     factor, failed = lapack.dpotrf(by_columns(gram)[0], lower=True)
     diagonal = gram.diagonal()
-    if not failed and diagonal.item(diagonal.argmin()) > _LEAST_NORMAL and _growth(factor, diagonal) < 1e4:
+    if not failed and least(diagonal) > _LEAST_NORMAL and _growth(factor, diagonal) < 1e4:
         return factor
     x = np.asarray(x)
     _require_finite(x, name)

@@ -115,10 +115,6 @@ def check_declared(
     a: Array, declared: tuple[str, ...], name: str, pool: Pool, is_coarse: bool, in_full: str | None
 ) -> None:
     """Refuse an argument that is not as declared. Of definiteness it tests the diagonal, and what `in_full` names."""
-    if a.ndim == 0 and declared == ("positive",):
-        if a <= 0:
-            raise _refusal(name, "positive")
-        return
     a, tolerance = a.reshape(1, 1) if a.ndim == 0 else a, _COARSE_TOLERANCE if is_coarse else TOLERANCE
     for declaration in declared:
         holds = _is_positive(a, declared) if declaration == "positive" else _TESTS[declaration](a, pool, tolerance)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from matrixcook.codegen.kernels.functions import least
 from matrixcook.codegen.kernels.processor import HAS_AVX512
 from matrixcook.codegen.kernels.threads import over_shares, thread_count, totals, with_own_threads
 from matrixcook.codegen.least_squares.problem import EPS, Array, Problem, without_origin
@@ -30,7 +31,7 @@ class Cholesky:
     def __init__(self, gram: Array) -> None:
         self.amplification = math.inf
         self.norms = np.sqrt(gram.diagonal())
-        if not (_least(self.norms) > _LEAST_SAFE and blas.dasum(self.norms) < _GREATEST_SAFE):
+        if not (least(self.norms) > _LEAST_SAFE and blas.dasum(self.norms) < _GREATEST_SAFE):
             return
         self.L, failed = lapack.dpotrf(gram, lower=True, overwrite_a=True, clean=False)
         if not failed:
@@ -53,10 +54,6 @@ class Cholesky:
 @functools.lru_cache(maxsize=64)
 def _probe(size: int) -> Array:
     return np.random.default_rng(0).standard_normal(size)
-
-
-def _least(values: Array) -> float:
-    return values.flat[values.argmin()]  # on short arrays a third of the time of min
 
 
 def is_safe(moments: Array) -> bool:
@@ -121,7 +118,7 @@ def _solve_normal(problem: Problem, over_rows: Callable[..., Sequence[Array]]) -
     if not (factor.is_accurate and is_safe(moments)):
         return None
     # A column that varies only in its last digits looks healthy once its origin is gone.
-    if intercept and _least(factor.norms[1:] - np.abs(origin[:d]) * (1e-10 * factor.norms[0])) < 0:
+    if intercept and least(factor.norms[1:] - np.abs(origin[:d]) * (1e-10 * factor.norms[0])) < 0:
         return None
     solution = factor.solve(moments)
     if factor.amplification > _NEEDS_NO_REFINEMENT:
@@ -158,4 +155,4 @@ def _loses_digits(problem: Problem, coefficients: Array, factor: Cholesky, origi
         rounding += (
             4 * EPS * factor.norms[0] * (np.abs(origin[: len(coefficients) - 1]) @ np.abs(coefficients[1:])).sum()
         )
-    return rounding > 1e-13 * _least(sizes)
+    return rounding > 1e-13 * least(sizes)

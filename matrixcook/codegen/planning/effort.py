@@ -24,7 +24,7 @@ _SYMMETRIC = frozenset(("gram", "weighted_gram"))
 CONTRACTING = _PRODUCTS | _SYMMETRIC | {"sum", "inner", "row_dots"}
 
 _BLOCK = 120_000  # entries; about a core's own cache
-# What is only read may be twice as large as that cache, for the sake of fewer turns at the interpreter.
+# What is only read may spill into the shared cache, for fewer turns. Cores with AVX-512 have more cache of their own.
 _READ_BLOCK = 240_000 if HAS_AVX512 else 100_000
 _IN_SHARED_CACHE = 2_500_000  # entries
 # Multiplications. With AVX-512, OpenBLAS reads the operands of a smaller product where they lie, at twice the speed.

@@ -23,13 +23,15 @@ def with_row_passes(plan: Plan, context: Context) -> Plan:
     if sum(map(context.entries, plan.steps)) < _SMALLEST or any(step.body for step in plan.steps):
         return plan
     effort, users = Effort(plan, context, allowed_cores()), users_of(plan)
+    on_one_core = effort.alone(plan.steps)
     least, chosen = _WORTHWHILE * effort.with_blas_threads(plan.steps), []
     for length in _candidate_axes(plan, context):
         loops = [_pass(group, length, users, plan.results, effort) for group in _groups(plan, length, users)]
         gains = {loop: effort.alone(group) - effort.in_pass(loop, length) for loop, group in loops}
-        estimate = effort.alone(plan.steps) - sum(gain for gain in gains.values() if gain > 0)
+        paying = [loop for loop, gain in gains.items() if gain > 0]
+        estimate = on_one_core - sum(gains[loop] for loop in paying)
         if estimate < least:
-            least, chosen = estimate, [loop for loop, gain in gains.items() if gain > 0]
+            least, chosen = estimate, paying
     for loop in chosen:
         for place, step in enumerate(loop.options.pop("exported")):
             step.kernel, step.operands, step.options = "item", (loop,), {"place": place}
