@@ -14,6 +14,8 @@ from sklearn.utils import estimator_checks
 import matrixcook as mc
 from matrixcook.regression import LeastSquares, PolynomialBasis, least_squares
 
+pytestmark = pytest.mark.usefixtures("fits_on_threads")
+
 X, y = load_diabetes(return_X_y=True, scaled=False)
 Y = np.column_stack([y, np.log(y)])
 WEIGHTS = np.random.default_rng(0).integers(0, 4, len(y)).astype(float)
@@ -44,6 +46,15 @@ def test_every_variant_matches_scikit_learn_at_once_and_in_chunks(ridge, interce
                 fit(model, X[rows], target[rows], None if weights is None else weights[rows])
             assert_same_fit(model, expected)
             assert model.rank_ == 10
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+def test_more_rows_after_a_large_fit(intercept):
+    data = np.random.default_rng(0).standard_normal((40_000, 61))
+    design, target = data[:, 1:], data[:, 0]
+    model = LeastSquares(fit_intercept=intercept).fit(design[:30_000], target[:30_000])
+    model.partial_fit(design[30_000:], target[30_000:])
+    assert_same_fit(model, LinearRegression(fit_intercept=intercept).fit(design, target))
 
 
 def test_longley_to_the_certified_digits():

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from matrixcook.codegen.least_squares import fit_summary, least_squares, merge, recording, summarise
 from matrixcook.errors import ArgumentError, ShapeError, SingularMatrixError
 
+pytestmark = pytest.mark.usefixtures("fits_on_threads")
+
 
 def exact(X, y, weights=None, ridge=0.0, penalty=None, intercept=False):
     """The normal equations in 400 digits. A vanishing ridge gives the solution of least norm."""
