@@ -64,10 +64,11 @@ def with_own_threads(function: Callable[..., T], *operands: Any) -> T:
         release()
 
 
-def stretches(length: int, count: int) -> list[slice]:
+@functools.lru_cache(maxsize=64)
+def stretches(length: int, count: int) -> tuple[slice, ...]:
     """A range in so many equal parts, none of them empty."""
     count = min(count, length)
-    return [slice(length * place // count, length * (place + 1) // count) for place in range(count)]
+    return tuple(slice(length * place // count, length * (place + 1) // count) for place in range(count))
 
 
 @functools.cache

@@ -33,7 +33,7 @@ class Cholesky:
         self.norms = np.sqrt(gram.diagonal())
         if not (least(self.norms) > _LEAST_SAFE and blas.dasum(self.norms) < _GREATEST_SAFE):
             return
-        self.L, failed = lapack.dpotrf(gram, lower=True, overwrite_a=True, clean=False)
+        self._lower, failed = lapack.dpotrf(gram, lower=True, overwrite_a=True, clean=False)
         if not failed:
             # Two steps of inverse iteration: a small eigenvalue that stands apart cannot hide from them.
             once = self.norms * self._solve_vector(self.norms * _probe(len(gram)))
@@ -45,10 +45,14 @@ class Cholesky:
         return self.amplification <= _REFINES_TO_QR_ACCURACY
 
     def solve(self, B: Array) -> Array:
-        return self._solve_vector(B[:, 0])[:, None] if B.shape[1] == 1 else lapack.dpotrs(self.L, B, lower=True)[0]
+        return self._solve_vector(B[:, 0])[:, None] if B.shape[1] == 1 else lapack.dpotrs(self._lower, B, lower=True)[0]
+
+    def upper(self) -> Array:
+        """The factor's transpose, without what the Gram matrix held on the other side of the diagonal."""
+        return np.triu(self._lower.T)
 
     def _solve_vector(self, b: Array) -> Array:
-        return blas.dtrsv(self.L, blas.dtrsv(self.L, b, lower=1), lower=1, trans=1)
+        return blas.dtrsv(self._lower, blas.dtrsv(self._lower, b, lower=1), lower=1, trans=1)
 
 
 @functools.lru_cache(maxsize=64)
@@ -97,6 +101,9 @@ def _products(problem: Problem, origin: Array) -> Sequence[Array]:
     for A, B in blocks:
         gram = lower_gram(A, onto=gram)
         moments += product(A.T, B)
+    if problem.penalty is not None and len(problem.penalty):
+        first = int(problem.intercept)
+        gram[first:, first:] += lower_gram(problem.penalty)
     return [gram, moments]
 
 
@@ -111,8 +118,6 @@ def _solve_normal(problem: Problem, over_rows: Callable[..., Sequence[Array]]) -
     gram, moments = over_rows(_products, origin)
     if ridge:
         gram.flat[first * (len(gram) + 1) :: len(gram) + 1] += ridge
-    if penalty is not None:
-        gram[first:, first:] += lower_gram(penalty)
 
     factor = Cholesky(gram)
     if not (factor.is_accurate and is_safe(moments)):
@@ -134,7 +139,8 @@ def _solve_normal(problem: Problem, over_rows: Callable[..., Sequence[Array]]) -
         return None
 
     def summary() -> Summary:
-        return Summary(np.hstack([factor.L.T, product(factor.L.T, solution)]), origin, k, intercept, n, ridge)
+        R = factor.upper()
+        return Summary(np.hstack([R, product(R, solution)]), origin, k, intercept, n, ridge)
 
     return Fit(coefficients, d, summary)
 

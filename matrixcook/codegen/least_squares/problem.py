@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from matrixcook.codegen.kernels.threads import stretches
 from matrixcook.errors import ArgumentError
 
 Array: TypeAlias = NDArray[np.float64]
@@ -31,29 +32,37 @@ class Problem(NamedTuple):
         return self.X.shape[1] + self.intercept
 
     def part(self, rows: slice) -> "Problem":
-        weights = None if self.weights is None else self.weights[rows]
-        return self._replace(X=self.X[rows], Y=self.Y[rows], weights=weights)
+        """Some rows of the data, with as large a share of the penalty's."""
+        weights, penalty = None if self.weights is None else self.weights[rows], self.penalty
+        if penalty is not None:
+            penalty = penalty[rows.start * len(penalty) // len(self.X) : rows.stop * len(penalty) // len(self.X)]
+        return self._replace(X=self.X[rows], Y=self.Y[rows], weights=weights, penalty=penalty)
 
-    def row_blocks(self) -> list[slice]:
+    def row_blocks(self) -> tuple[slice, ...]:
         # A narrow problem is bound by memory, so its blocks fit the cache. A broad one is bound by arithmetic, which
         # BLAS shares among threads best in few, long blocks.
         width = self.unknowns + self.Y.shape[1]
         step = max(_CACHED_ENTRIES // width, min(_BROAD_BLOCK_ROWS * (width > 32), len(self.X) // 10), 256, width)
-        return [slice(start, start + step) for start in range(0, len(self.X), step)]
+        return stretches(len(self.X), -(-len(self.X) // step))
 
     def blocks(self, origin: Array, weighted: bool = True) -> Iterator[tuple[Array, Array]]:
-        """The rows √weightsᵢ [1, xᵢ] and √weightsᵢ yᵢ, measured from origin. Each block overwrites the one before."""
+        """The rows √weightsᵢ [1, xᵢ] and √weightsᵢ yᵢ, measured from origin, which is zero without an intercept.
+
+        Each block overwrites the one before.
+        """
         first, d = int(self.intercept), self.X.shape[1]
         blocks = self.row_blocks()
         order: Literal["C", "F"] = "F" if self.X.strides[0] < self.X.strides[1] else "C"
-        buffer = np.empty(len(self.X[blocks[0]]) * (first + d))
+        buffer = np.empty(len(self.X[blocks[-1]]) * (first + d))
         for rows in blocks:
             X = self.X[rows]
             A = buffer[: len(X) * (first + d)].reshape(len(X), -1, order=order)
-            A[:, :first] = 1.0
-            np.subtract(X, origin[:d], out=A[:, first:])
-            if weighted and self.weights is not None:
-                A *= np.sqrt(self.weights[rows])[:, None]
+            roots = np.sqrt(self.weights[rows])[:, None] if weighted and self.weights is not None else None
+            if self.intercept or roots is None:
+                A[:, :first] = 1.0
+                np.subtract(X, origin[:d], out=A[:, first:])
+            if roots is not None:
+                np.multiply(A if self.intercept else X, roots, out=A)
             yield A, self.targets(origin, rows, weighted)
 
     def targets(self, origin: Array, rows: slice, weighted: bool = True) -> Array:

@@ -24,9 +24,12 @@ def product(A: Array, B: Array) -> Array:
 
 
 def lower_gram(A: Array, onto: Array | None = None) -> Array:
-    """The lower triangle of AᵀA, which OpenBLAS forms faster than the upper, added in place to any earlier one."""
+    """The lower triangle of AᵀA, which OpenBLAS forms faster than the upper, added in place to any earlier one.
+
+    What lies above the diagonal is not to be read.
+    """
     if thread_count() > 1:
-        gram = np.triu(_on_this_thread(A.T, A)).T
+        gram = _on_this_thread(A.T, A).T
         return gram if onto is None else np.add(onto, gram, onto)
     matrix, flipped = by_columns(A)
     return blas.dsyrk(1.0, matrix, onto is not None, onto, not flipped, lower=True, overwrite_c=True)
