@@ -96,6 +96,18 @@ def test_one_wrong_entry_is_found(text, declaration, n, make, error, size):
             function(value)
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("place", [(0, 1), (1, 0), (0, -1), (-1, 0), (-1, -2), (-2, -1)])
+def test_the_zeros_of_a_large_diagonal_matrix_are_exact(order, place):
+    function, A = compiled("A@ones(n)", "A: n x n diagonal"), np.asarray(np.diag(np.arange(400.0)), order=order)
+    A[7, 7] = np.inf
+    np.testing.assert_array_equal(function(A), A.diagonal())
+    for A[7, 7] in (7, np.inf):
+        for A[place] in (5e-324, -1e308, np.nan):
+            with pytest.raises(mc.ArgumentError, match="A is declared diagonal"):
+                function(A)
+
+
 @pytest.mark.parametrize("n", [3, 200])
 def test_rounding_errors_do_not_spoil_symmetry(n):
     B = np.random.default_rng(0).standard_normal((n, n))
