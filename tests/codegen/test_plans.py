@@ -141,6 +141,16 @@ def test_a_large_congruence_with_or_without_a_cholesky_factor(least):
     assert is_close(compiled("B.T@M@B", "B: n x d, M: n x n psd")(B, M), B.T @ M @ B, 1e-13)
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_a_tall_congruence_leaves_its_arguments_alone(order):
+    rng = np.random.default_rng(0)
+    B, M = np.asarray(rng.standard_normal((400, 30)), order=order), np.cov(rng.standard_normal((400, 50)))
+    B.flags.writeable, before = False, B.copy()
+    result = compiled("B.T@M@B", "B: n x k, M: n x n symmetric")(B, M)
+    np.testing.assert_allclose(result, before.T @ M @ before, atol=1e-10)
+    np.testing.assert_array_equal(B, before)
+
+
 def test_an_intercept_is_not_copied_into_the_design():
     where = "X: N x d, y: N"
     X, y = declared(where)

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import matrixcook as mc
 from matrixcook.codegen.kernels import threads
+from matrixcook.codegen.kernels.row_blocks import over_row_blocks
 from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
 from matrixcook.codegen.least_squares import normal
 from tests.codegen.harness import compiled, declared, in_passes
@@ -59,8 +60,40 @@ def test_callers_on_several_threads():
     assert blas_threads() == before
 
 
-def test_a_repeated_call_repeats_every_digit():
-    assert len({HESSIAN(X, w, y).tobytes() for _ in range(5)}) == 1
+@pytest.mark.parametrize("text", ["X.T@diag(sigmoid(X@w))@X", "X.T@(sigmoid(X@w) - y)", "sum(exp(X@w))*tanh(X@w)"])
+def test_a_repeated_call_repeats_every_digit(text):
+    with in_passes(1000, 2):
+        function = compiled(text, WHERE)
+        assert len({function(X, w, y).tobytes() for _ in range(5)}) == 1
+
+
+def test_a_pass_starts_where_the_last_one_ended():
+    visited, numbers = [], np.arange(6.0)
+
+    def body(block):
+        visited.append(block[0])
+        return 2 * block, block.sum()
+
+    for _ in range(2):
+        doubled, total = over_row_blocks(body, 2, (0,), ((0, (6,)),), True, numbers).values()
+        assert (list(doubled), total) == ([0, 2, 4, 6, 8, 10], 15)
+    assert visited in ([0, 2, 4, 4, 2, 0], [4, 2, 0, 0, 2, 4])
+
+
+@pytest.mark.parametrize("rows", [None, 1050])
+def test_a_large_outer_product_by_itself_or_in_a_pass(rows):
+    u, v = y[:2100], y[-1000:]
+    with in_passes(rows, 2) if rows else threadpool_limits(2):
+        np.testing.assert_array_equal(compiled("sin(u@v.T)", "u: m, v: n")(u, v), np.sin(np.outer(u, v)))
+
+
+def test_the_size_of_numpys_buffers_is_given_back():
+    before = np.getbufsize()
+    function = compiled("inv(X.T@X)@w", WHERE)
+    function(X[:300], w, y[:300])
+    with pytest.raises(mc.MatrixcookError):
+        function(0 * X[:300], w, y[:300])
+    assert np.getbufsize() == before
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

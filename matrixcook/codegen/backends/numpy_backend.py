@@ -25,6 +25,7 @@ from matrixcook.errors import ArgumentError, SingularMatrixError
 _ARRAY, _FLOAT = np.ndarray, np.dtype(np.float64)
 _THREADED = 5000  # entries; a BLAS starts no thread for less
 _WORTH_RELEASING = 10_000
+_BUFFER = 512  # entries; with fewer, short rows and conversions would be slower
 _MOST_KEPT = 4_000_000  # entries; glibc takes no notice of a block over 32 MiB
 
 NAMESPACE = {
@@ -123,12 +124,14 @@ class NumpyFunction(Compiled):
             return step.kernel == "lu" or context.entries(step) >= _WORTH_RELEASING
 
         steps = numpy_plan(self._formulas, context)
-        _keep_freed_memory(sum(context.entries(step) for step in steps.steps if step.kernel != "argument"))
         is_threaded = takes_own_threads(steps, context)
         pool = pools.SERIAL if is_threaded else _pool(steps, context)
         fit = functools.partial(least_squares, may_share=is_threaded or leaves_cores_to_fits(steps, context))
         namespace = NAMESPACE | pool._asdict() | {"pool": pool, "least_squares": fit}
         run = self._function(steps, layout, dialects.NUMPY, namespace, is_large)
+        if any(map(is_large, all_steps(steps))):
+            _keep_freed_memory()
+            run = functools.partial(_with_short_buffers, run)
         if is_threaded:
             run = functools.partial(with_own_threads, run)
             vars(run)["is_threaded"] = True
@@ -139,12 +142,20 @@ def numpy_plan(formulas: Sequence[Node], context: Context) -> Plan:
     return with_row_passes(with_tuned_triangles(plan(formulas, context), context), context)
 
 
-def _keep_freed_memory(entries: int) -> None:
+def _with_short_buffers(run: Callable[..., Any], *arrays: Any) -> Any:
+    """NumPy copies broadcast operands if rows are much shorter than its buffers, which can triple the time."""
+    with np.errstate():  # which restores the size: see np.setbufsize
+        np.setbufsize(_BUFFER)
+        return run(*arrays)
+
+
+def _keep_freed_memory() -> None:
     """Spare later calls the page faults of their temporaries, which can take as long as the arithmetic.
 
     glibc hands freed memory back to the system unless it has seen a block freed that is half as large: see mallopt(3).
+    It is the largest that counts, since a plan does not show what its kernels allocate.
     """
-    np.empty(min(entries, _MOST_KEPT))
+    np.empty(_MOST_KEPT)
 
 
 def _pool(plan: Plan, context: Context) -> pools.Pool:

@@ -87,13 +87,17 @@ def scipy_gram(a: Array) -> Array:
     return mirrored(blas.dsyrk(1.0, matrix, 0.0, result, trans=not transposed, lower=True, overwrite_c=True))
 
 
+def in_faster_order(b: Array) -> Array:
+    """What a triangle is to act on, in Fortran order if it is tall: from the left the BLAS is up to a fifth faster."""
+    return b.copy("F") if len(b) >= 4 * b.shape[1] and not b.flags.f_contiguous else b
+
+
 def triangular_action(routine: Callable[..., Array], t: Array, b: Array, lower: bool, overwrite: bool = False) -> Array:
     """BLAS's trmm or trsm, with either operand in either memory order."""
-    if len(b) >= 4 * b.shape[1] and not b.flags.f_contiguous:
-        b, overwrite = np.asfortranarray(b), True  # from the left these are a fifth faster
-    (triangle, flipped), (right, on_the_right) = by_columns(t), by_columns(b)
+    ordered = in_faster_order(b)
+    (triangle, flipped), (right, on_the_right) = by_columns(t), by_columns(ordered)
     options = {"side": on_the_right, "lower": lower != flipped, "trans_a": flipped != on_the_right}
-    result = routine(1.0, triangle, right, overwrite_b=overwrite, **options)
+    result = routine(1.0, triangle, right, overwrite_b=overwrite or ordered is not b, **options)
     return result.T if on_the_right else result
 
 

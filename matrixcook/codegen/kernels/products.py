@@ -5,12 +5,40 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
-from matrixcook.codegen.kernels.pools import Array, by_columns, scipy_gram, scipy_matmul, scipy_triangular_matmul
-from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
+from matrixcook.codegen.kernels.pools import (
+    Array,
+    by_columns,
+    in_faster_order,
+    scipy_gram,
+    scipy_matmul,
+    scipy_triangular_matmul,
+)
+from matrixcook.codegen.kernels.threads import over_shares, thread_count, with_own_threads
 
-_STRIP = 64
+_STRIP, _LONG_ROW = 64, 256
 _SMALLEST_HALVED, _SMALLEST_SHARED = 320, 800
+_SMALLEST_SHARED_OUTER = 1_000_000  # entries
 _SMALLEST_FACTORED = 1000  # a smaller Cholesky factorisation runs too slowly to repay itself
+
+
+def outer(a: Array, b: Array, matmul: Callable[[Array, Array], Array]) -> Array:
+    """The BLAS clears its result and then adds to it. NumPy writes it once, but pays for each row."""
+    if len(b) < _LONG_ROW:
+        return matmul(a[:, None], b[None, :])
+    if len(a) * len(b) < _SMALLEST_SHARED_OUTER or thread_count() > 1:  # the helpers may be busy with a pass
+        return a[:, None] * b
+    return _filled_in_shares(lambda rows, out: np.multiply(a[rows, None], b, out[rows]), (len(a), len(b)))
+
+
+def _filled_in_shares(fill: Callable[[slice, Array], object], shape: tuple[int, int]) -> Array:
+    result = np.empty(shape)
+
+    def fill_share(rows: slice) -> list[Array]:
+        fill(rows, result)
+        return []
+
+    with_own_threads(over_shares, fill_share, len(result))
+    return result
 
 
 def weighted_gram(x: Array, weights: Array, gram: Callable[[Array], Array]) -> Array:
@@ -36,8 +64,11 @@ def congruence(b: Array, middle: Array, definite: bool) -> Array:
     # With M = T + T', B'MB is B'TB and its transpose. T is M's lower triangle or, where that saves nothing, M/2.
     if inner < _SMALLEST_HALVED:
         return add_transpose(scipy_matmul(b.T, scipy_matmul(middle, b / 2)))
-    half = scipy_triangular_matmul(middle, b, lower=True)
-    half -= middle.diagonal()[:, None] / 2 * b
+    half = in_faster_order(b)
+    excess = middle.diagonal()[:, None] / 2 * half
+    half = scipy_triangular_matmul(middle, half, lower=True, overwrite=half is not b)
+    half -= excess
+    del excess
     return add_transpose(scipy_matmul(b.T, half))
 
 
@@ -45,16 +76,14 @@ def add_transpose(a: Array) -> Array:
     """A + A'. Reading across rows is slow, so threads share a large one, in strips that stay in cache."""
     if len(a) < _SMALLEST_SHARED:
         return a + a.T
-    a, result = by_columns(a)[0].T, np.empty(a.shape)
+    a = by_columns(a)[0].T
 
-    def fill(share: slice) -> list[Array]:
+    def fill(share: slice, out: Array) -> None:
         for first in range(share.start, share.stop, _STRIP):
             rows = slice(first, min(first + _STRIP, share.stop))
-            np.add(a[rows], a[:, rows].T, result[rows])
-        return []
+            np.add(a[rows], a[:, rows].T, out[rows])
 
-    with_own_threads(over_shares, fill, len(a))
-    return result
+    return _filled_in_shares(fill, a.shape)
 
 
 def add_diagonal(a: Array, entries: Array, overwrite: bool = False) -> Array:

@@ -77,6 +77,11 @@ class Effort:
                 limits.append(_UNPACKED / math.sqrt(math.prod(self._sides(step))))
         return max(1, int(min(limits) * self._context.count(length)), math.isqrt(whole) * (whole > _BLOCK))
 
+    def can_keep_sums(self, body: Plan, length: Size, rows: int) -> bool:
+        """Whether the sums of all the blocks together take no more room than one block."""
+        entries = sum(self._entries(step) for step in body.results if length not in (step.shape or ()))
+        return entries * self._context.count(length) <= _BLOCK * rows
+
     def _traffic(self, entries: int) -> int:
         return entries * (_NEAR if entries <= _BLOCK else self._large)
 

@@ -127,8 +127,10 @@ def _pass(
     exported = sorted(filter(is_needed_outside, group), key=lambda step: _role(step, length) == "sums")
     body = Plan(list(copies.values()), [copies[step] for step in exported])
     body.parameters = [step for step in body.inputs if length in (step.shape or ())]
+    rows = effort.block_rows(body, length)
     options = {
-        "rows": effort.block_rows(body, length),
+        "rows": rows,
+        "may_turn": effort.can_keep_sums(body, length, rows),
         "axes": tuple(_axes(step).index(length) for step in body.parameters),
         "stacked": tuple((_axes(step).index(length), _axes(step)) for step in exported if length in _axes(step)),
         "exported": exported,

@@ -166,7 +166,7 @@ NUMPY = FACTORISING | {
     "norm": "k.norm({0}, inner)",
     "matmul": "matmul({0}, {1})",
     "symmetric_matmul": "symmetric_matmul({0}, {1})",
-    "outer": "matmul({0}[:, None], {1}[None, :])",
+    "outer": "k.outer({0}, {1}, matmul)",
     "gram": "gram({0})",
     "weighted_gram": "k.weighted_gram({0}, {1}, gram)",
     "congruence": "k.congruence({0}, {1}, {definite})",
@@ -177,7 +177,7 @@ NUMPY = FACTORISING | {
     "kron_eye": "k.kron_eye({0}, {n})",
     "kron_left": "matmul({0}, {1}.reshape({inner}, -1)).reshape(-1, {cols})",
     "index_loop": "sum(map({body}, range({count})), np.zeros({shape}))[()]",
-    "row_blocks": "k.over_row_blocks({body}, {rows}, {axes}, {stacked}, {parameters})",
+    "row_blocks": "k.over_row_blocks({body}, {rows}, {axes}, {stacked}, {may_turn}, {parameters})",
     "item": "{0}.pop({place})",
 }
 
