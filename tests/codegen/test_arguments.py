@@ -102,10 +102,9 @@ def test_the_zeros_of_a_large_diagonal_matrix_are_exact(order, place):
     function, A = compiled("A@ones(n)", "A: n x n diagonal"), np.asarray(np.diag(np.arange(400.0)), order=order)
     A[7, 7] = np.inf
     np.testing.assert_array_equal(function(A), A.diagonal())
-    for A[7, 7] in (7, np.inf):
-        for A[place] in (5e-324, -1e308, np.nan):
-            with pytest.raises(mc.ArgumentError, match="A is declared diagonal"):
-                function(A)
+    for A[place] in (5e-324, -1e308, np.nan):
+        with pytest.raises(mc.ArgumentError, match="A is declared diagonal"):
+            function(A)
 
 
 @pytest.mark.parametrize("n", [3, 200])

@@ -67,6 +67,14 @@ def test_a_repeated_call_repeats_every_digit(text):
         assert len({function(X, w, y).tobytes() for _ in range(5)}) == 1
 
 
+def test_a_share_that_shares_again_works_alone():
+    def inner(share):  # only the caller's, since a helper that got this wrong would wait for ever
+        return over_shares(lambda rows: [[rows]], 4) if share.start == 0 else [[]]
+
+    with threadpool_limits(2):
+        assert with_own_threads(over_shares, inner, 2) == [[slice(0, 4)]]
+
+
 def test_a_pass_starts_where_the_last_one_ended():
     visited, numbers = [], np.arange(6.0)
 
@@ -89,10 +97,12 @@ def test_a_large_outer_product_by_itself_or_in_a_pass(rows):
 
 def test_the_size_of_numpys_buffers_is_given_back():
     before = np.getbufsize()
-    function = compiled("inv(X.T@X)@w", WHERE)
-    function(X[:300], w, y[:300])
-    with pytest.raises(mc.MatrixcookError):
-        function(0 * X[:300], w, y[:300])
+    function = compiled("diag(y)@X", WHERE)
+    np.testing.assert_array_equal(function(X[:600], w, y[:600]), y[:600, None] * X[:600])
+    with np.errstate(over="raise"):
+        with pytest.raises(FloatingPointError):
+            function(1e200 * X[:600], w, 1e200 * y[:600])
+        assert np.getbufsize() == before
     assert np.getbufsize() == before
 
 
@@ -147,6 +157,18 @@ def test_a_thread_that_outlives_the_main_one():
         threading.Thread(target=lambda: print(threading.main_thread().join() or double(numpy.eye(900)).sum())).start()
     """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "1800.0\n"
+
+
+def test_a_pass_keeps_no_large_sum_for_each_block():
+    with in_passes(20, 2):
+        function = compiled("X.T@diag(sigmoid(X@w))@X", WHERE)
+        function(X[:8000], w, y[:8000])
+        tracemalloc.start()
+        for _ in range(2):
+            function(X[:8000], w, y[:8000])
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 50 * WANTED.nbytes
 
 
 def test_memory_does_not_grow_with_the_number_of_passes():

@@ -25,7 +25,6 @@ from matrixcook.errors import ArgumentError, SingularMatrixError
 _ARRAY, _FLOAT = np.ndarray, np.dtype(np.float64)
 _THREADED = 5000  # entries; a BLAS starts no thread for less
 _WORTH_RELEASING = 10_000
-_BUFFER = 512  # entries; with fewer, short rows and conversions would be slower
 _MOST_KEPT = 4_000_000  # entries; glibc takes no notice of a block over 32 MiB
 
 NAMESPACE = {
@@ -124,14 +123,13 @@ class NumpyFunction(Compiled):
             return step.kernel == "lu" or context.entries(step) >= _WORTH_RELEASING
 
         steps = numpy_plan(self._formulas, context)
+        if any(context.entries(step) >= _WORTH_RELEASING for step in all_steps(steps)):
+            _keep_freed_memory()
         is_threaded = takes_own_threads(steps, context)
         pool = pools.SERIAL if is_threaded else _pool(steps, context)
         fit = functools.partial(least_squares, may_share=is_threaded or leaves_cores_to_fits(steps, context))
         namespace = NAMESPACE | pool._asdict() | {"pool": pool, "least_squares": fit}
         run = self._function(steps, layout, dialects.NUMPY, namespace, is_large)
-        if any(map(is_large, all_steps(steps))):
-            _keep_freed_memory()
-            run = functools.partial(_with_short_buffers, run)
         if is_threaded:
             run = functools.partial(with_own_threads, run)
             vars(run)["is_threaded"] = True
@@ -139,14 +137,16 @@ class NumpyFunction(Compiled):
 
 
 def numpy_plan(formulas: Sequence[Node], context: Context) -> Plan:
-    return with_row_passes(with_tuned_triangles(plan(formulas, context), context), context)
+    steps = with_row_passes(with_tuned_triangles(plan(formulas, context), context), context)
+    for step in all_steps(steps):
+        if step.kernel == "multiply" and context.entries(step) >= _WORTH_RELEASING and _broadcasts_a_vector(step):
+            step.kernel = "scale"
+    return steps
 
 
-def _with_short_buffers(run: Callable[..., Any], *arrays: Any) -> Any:
-    """NumPy copies broadcast operands if rows are much shorter than its buffers, which can triple the time."""
-    with np.errstate():  # which restores the size: see np.setbufsize
-        np.setbufsize(_BUFFER)
-        return run(*arrays)
+def _broadcasts_a_vector(step: Step) -> bool:
+    is_matrix = step.shape is not None and 1 not in step.shape
+    return is_matrix and any(part.kernel == "column" or (part.shape or ()).count(1) == 1 for part in step.operands)
 
 
 def _keep_freed_memory() -> None:

@@ -13,21 +13,28 @@ from matrixcook.codegen.kernels.pools import (
     scipy_matmul,
     scipy_triangular_matmul,
 )
-from matrixcook.codegen.kernels.threads import over_shares, thread_count, with_own_threads
+from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
 
 _STRIP, _LONG_ROW = 64, 256
 _SMALLEST_HALVED, _SMALLEST_SHARED = 320, 800
-_SMALLEST_SHARED_OUTER = 1_000_000  # entries
+_MANY, _SMALLEST_SHARED_OUTER = 20_000, 1_000_000  # entries
 _SMALLEST_FACTORED = 1000  # a smaller Cholesky factorisation runs too slowly to repay itself
+
+
+def scale(a: Array, b: Array, out: Array | None = None) -> Array:
+    """An entrywise product that broadcasts. NumPy would copy long rows into its buffers, at up to thrice the time."""
+    with np.errstate():  # which restores the size: see np.setbufsize
+        np.setbufsize(2 * _LONG_ROW)
+        return np.multiply(a, b, out)
 
 
 def outer(a: Array, b: Array, matmul: Callable[[Array, Array], Array]) -> Array:
     """The BLAS clears its result and then adds to it. NumPy writes it once, but pays for each row."""
-    if len(b) < _LONG_ROW:
+    if len(b) < _LONG_ROW or len(a) * len(b) < _MANY:
         return matmul(a[:, None], b[None, :])
-    if len(a) * len(b) < _SMALLEST_SHARED_OUTER or thread_count() > 1:  # the helpers may be busy with a pass
-        return a[:, None] * b
-    return _filled_in_shares(lambda rows, out: np.multiply(a[rows, None], b, out[rows]), (len(a), len(b)))
+    if len(a) * len(b) < _SMALLEST_SHARED_OUTER:
+        return scale(a[:, None], b)
+    return _filled_in_shares(lambda rows, out: scale(a[rows, None], b, out[rows]), (len(a), len(b)))
 
 
 def _filled_in_shares(fill: Callable[[slice, Array], object], shape: tuple[int, int]) -> Array:
@@ -46,7 +53,7 @@ def weighted_gram(x: Array, weights: Array, gram: Callable[[Array], Array]) -> A
     negative = weights < 0
     count = np.count_nonzero(negative)
     if not count:
-        return gram(np.sqrt(weights)[:, None] * x)
+        return gram((scale if x.size >= _MANY else np.multiply)(np.sqrt(weights)[:, None], x))
     order = np.argsort(negative, kind="stable")
     rows = x.take(order, axis=0)
     rows *= np.sqrt(np.abs(weights[order]))[:, None]

@@ -17,7 +17,7 @@ TOLERANCE = 1e-8  # relative; room for the rounding errors of whatever computed 
 _COARSE_TOLERANCE = 1e-4  # the same for single precision
 STRICT_SLACK = -1e-13  # rounding can lift a singular matrix by less than this
 _FLOOR = 1e-3  # a row of a singular matrix may hold nothing but the rounding errors of the larger ones
-_SMALL, _READ_ON_ALL_CORES = 64, 300
+_SMALL = 64
 
 
 @lru_cache(maxsize=16)
@@ -64,17 +64,9 @@ def _is_definite(a: Array, slack: float) -> bool:
     return is_definite(a, slack) or not np.isfinite(a).all()
 
 
-def _is_diagonal(a: Array, pool: Pool, tolerance: float) -> bool:
+def _is_diagonal(a: Array) -> bool:
     n = len(a)
-    if not a.flags.forc:
-        return _is_lower(a) and _is_lower(a.T)
-    shifted = a.ravel("K")[1:].reshape(n - 1, n + 1)  # the diagonal is its last column
-    if n >= _READ_ON_ALL_CORES:
-        with np.errstate(all="ignore"):
-            # No entry of the probe is below 1, so that no product underflows.
-            if not pool.matmul(shifted, np.append(probe(n), 0.0)).any():
-                return True
-    return not shifted[:, :n].any()
+    return not a.ravel("K")[1:].reshape(n - 1, n + 1)[:, :n].any() if a.flags.forc else _is_lower(a) and _is_lower(a.T)
 
 
 def _is_lower(a: Array) -> bool:
@@ -86,7 +78,7 @@ _TESTS: dict[str, Callable[[Array, Pool, float], object]] = {
     "skew": lambda a, pool, tolerance: _nearly_equal(a, -a.T, tolerance),
     "spd": lambda a, pool, tolerance: not (a.diagonal() <= 0).any(),
     "psd": lambda a, pool, tolerance: not a.diagonal().min() < -tolerance * a.diagonal().max(),
-    "diagonal": _is_diagonal,
+    "diagonal": lambda a, pool, tolerance: _is_diagonal(a),
     "lower": lambda a, pool, tolerance: _is_lower(a),
     "upper": lambda a, pool, tolerance: _is_lower(a.T),
     "orthogonal": _is_orthogonal,

@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 MOST_THREADS = 8  # more would queue for the interpreter between calls
 _count = ContextVar("own_threads", default=1)
+_is_in_share = ContextVar("in_a_share", default=False)
 # The BLAS's limit may be the whole process's, so only the one call that holds the claim changes it.
 _holder: dict[str, object] = {}
 
@@ -66,7 +67,7 @@ def with_own_threads(function: Callable[..., T], *operands: Any) -> T:
 
 @functools.lru_cache(maxsize=64)
 def stretches(length: int, count: int) -> tuple[slice, ...]:
-    """A range in so many equal parts, none of them empty."""
+    """A range in so many nearly equal parts. None is empty, or longer than the last."""
     count = min(count, length)
     return tuple(slice(length * place // count, length * (place + 1) // count) for place in range(count))
 
@@ -93,13 +94,15 @@ def over_shares(function: Callable[[slice], Sequence[T]], length: int) -> Sequen
     """The totals of what a function gives for each thread's share of a range.
 
     Threads run side by side only while they are in NumPy's `dot` or its entrywise functions: not in SciPy's BLAS.
+    Inside a share the helpers are taken, so there the whole range is one share.
     """
-    mine, *others = stretches(length, thread_count())
+    mine, *others = stretches(length, 1 if _is_in_share.get() else thread_count())
     if not others:
         return function(mine)
     replies: list[SimpleQueue[Any]] = [SimpleQueue() for _ in (mine, *others)]
 
     def answer(share: slice, reply: SimpleQueue[Any]) -> None:
+        _is_in_share.set(True)
         try:
             outcome: object = function(share)
         except Exception as error:
@@ -109,7 +112,7 @@ def over_shares(function: Callable[[slice], Sequence[T]], length: int) -> Sequen
     for place, share in enumerate(others, 1):
         # The context carries the caller's np.errstate.
         _helper(os.getpid(), place).put(functools.partial(copy_context().run, answer, share, replies[place]))
-    answer(mine, replies[0])
+    copy_context().run(answer, mine, replies[0])
     outcomes = [reply.get() for reply in replies]
     for outcome in outcomes:
         if isinstance(outcome, Exception):

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from matrixcook.codegen.kernels.products import scale
 from matrixcook.codegen.kernels.threads import stretches
 from matrixcook.errors import ArgumentError
 
@@ -32,7 +33,7 @@ class Problem(NamedTuple):
         return self.X.shape[1] + self.intercept
 
     def part(self, rows: slice) -> "Problem":
-        """Some rows of the data, with as large a share of the penalty's."""
+        """Some rows of the data and as large a share of the penalty's, so that the parts' Gram matrices add up."""
         weights, penalty = None if self.weights is None else self.weights[rows], self.penalty
         if penalty is not None:
             penalty = penalty[rows.start * len(penalty) // len(self.X) : rows.stop * len(penalty) // len(self.X)]
@@ -62,7 +63,7 @@ class Problem(NamedTuple):
                 A[:, :first] = 1.0
                 np.subtract(X, origin[:d], out=A[:, first:])
             if roots is not None:
-                np.multiply(A if self.intercept else X, roots, out=A)
+                scale(A if self.intercept else X, roots, A)
             yield A, self.targets(origin, rows, weighted)
 
     def targets(self, origin: Array, rows: slice, weighted: bool = True) -> Array:

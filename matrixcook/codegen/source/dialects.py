@@ -166,6 +166,7 @@ NUMPY = FACTORISING | {
     "norm": "k.norm({0}, inner)",
     "matmul": "matmul({0}, {1})",
     "symmetric_matmul": "symmetric_matmul({0}, {1})",
+    "scale": "k.scale({0}, {1})",
     "outer": "k.outer({0}, {1}, matmul)",
     "gram": "gram({0})",
     "weighted_gram": "k.weighted_gram({0}, {1}, gram)",
@@ -185,6 +186,7 @@ NUMPY = FACTORISING | {
 IN_PLACE: dict[str, tuple[tuple[int, ...], str]] = {
     **{name: ((0,), f"np.{name}({{0}}, {{out}})") for name in (*_UFUNCS, "negative", "square")},
     **{name: ((0, 1), f"np.{name}({{0}}, {{1}}, {{out}})") for name in ("add", "subtract", "multiply", "divide")},
+    "scale": ((0, 1), "k.scale({0}, {1}, {out})"),
     "power": ((0,), "np.pow({0}, {1}, {out})"),
     "relu": ((0,), "np.maximum({0}, 0, out={out})"),
     "sigmoid": ((0,), "k.sigmoid({0}, overwrite=True)"),
