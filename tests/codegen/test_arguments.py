@@ -306,6 +306,23 @@ def test_nan_hides_no_negative_entry(make):
 
 
 @MAKERS
+@pytest.mark.parametrize("n", [3, 200])
+@pytest.mark.parametrize("declaration", ["symmetric", "spd", "psd", "skew", "diagonal", "upper", "orthogonal"])
+def test_nan_hides_no_other_broken_declaration(make, n, declaration):
+    A, x = declared(f"A: n x n {declaration}, x: n")
+    value = np.zeros((n, n)) if declaration == "skew" else np.eye(n)
+    value[0, 0], value[2, 1] = np.nan, 0.5
+    with pytest.raises((ValueError, mc.ArgumentError), match=r"A (is declared|must be)"):
+        make([A, x], A.T @ x)(value, np.ones(n))
+
+
+@MAKERS
+def test_nan_passes_through_a_symmetric_matrix(make):
+    A, x = declared("A: n x n symmetric, x: n")
+    np.testing.assert_array_equal(make([A, x], A @ x)([[np.nan, 2], [2, 3]], [1, 1]), [np.nan, 5])
+
+
+@MAKERS
 def test_a_row_of_rounding_errors_is_symmetric_enough(make):
     P, v = declared("P: n x n psd, v: n")
     Z = np.column_stack([np.random.default_rng(0).standard_normal((80, 3)), np.eye(80)[0]])

@@ -1,6 +1,6 @@
 """Tests that an array is as it was declared. Only that of definiteness costs more than a pass or two over it.
 
-Entries that are not numbers pass, and show in the result.
+Entries that are not numbers pass, and show in the result, unless the matrix is to be orthogonal.
 """
 
 from collections.abc import Callable
@@ -57,7 +57,7 @@ def symmetric(a: Array, name: str, pool: Pool) -> Array:
 
 def _is_orthogonal(a: Array, pool: Pool, tolerance: float) -> bool:
     returned = pool.matmul(pool.matmul(a, probe(len(a))), a)
-    return not np.any(abs(returned - probe(len(a))) > tolerance * len(a) ** 0.5)
+    return bool(np.all(abs(returned - probe(len(a))) <= tolerance * len(a) ** 0.5))
 
 
 def _is_definite(a: Array, slack: float) -> bool:

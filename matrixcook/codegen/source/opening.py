@@ -27,7 +27,12 @@ _INDEFINITE = {
     "psd": _ASYMMETRIC + " or not is_definite({0}, 1e-6)",
     "spd": _ASYMMETRIC + f" or not is_definite({{0}}, {STRICT_SLACK})",
 }
-_SCALAR_FAULTS = {"skew": "{0} != 0", "spd": "{0} <= 0", "psd": "{0} < 0", "orthogonal": "abs(abs({0}) - 1) > 1e-6"}
+_SCALAR_FAULTS = {
+    "skew": "{0} != 0",
+    "spd": "{0} <= 0",
+    "psd": "{0} < 0",
+    "orthogonal": "not abs(abs({0}) - 1) <= 1e-6",
+}
 # "positive" speaks of the entries that the structure leaves free.
 _FREE_ENTRIES = {
     "diagonal": "{0}.diagonal()",

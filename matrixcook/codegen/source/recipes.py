@@ -25,6 +25,8 @@ def differ(A, B):
     probes = np.cos(np.outer(np.arange(1, len(A) + 1), [1, 2, 3]))
     image = A @ probes
     sizes = np.abs(image).max(axis=1, keepdims=True)
+    if not np.isfinite(sizes).all():
+        return not np.allclose(A, B, rtol=1e-6, atol=0, equal_nan=True)
     return np.any(np.abs(image - B @ probes) > 1e-6 * sizes + 1e-11 * sizes.max())
 
 
