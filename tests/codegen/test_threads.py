@@ -126,6 +126,15 @@ def test_least_squares_in_shares(order, mixing):
     np.testing.assert_allclose(weighted, np.linalg.lstsq(roots[:, None] * design, roots * y)[0], atol=1e-14)
 
 
+@pytest.mark.parametrize("count", [2, 8])
+@pytest.mark.parametrize("rows", [2, 40, 70_000])
+def test_a_penalty_counts_once_however_the_rows_are_shared(count, rows):
+    G = np.random.default_rng(3).standard_normal((rows, 40))
+    with threadpool_limits(count):
+        fitted = compiled("inv(X.T@X + G.T@G)@X.T@y", "X: N x d, G: r x d, y: N")(X, G, y)
+    np.testing.assert_allclose(fitted, np.linalg.lstsq(np.vstack([X, G]), np.pad(y, (0, rows)))[0], atol=1e-14)
+
+
 @pytest.mark.parametrize(("text", "is_shared"), [("inv(X.T@X)@X.T@y", True), ("inv(X.T@inv(M)@X)@X.T@inv(M)@y", False)])
 def test_a_fit_takes_our_threads_unless_it_follows_the_blas(text, is_shared):
     design, M = np.random.default_rng(1).standard_normal((1300, 310)), 2 * np.eye(1300)

@@ -9,7 +9,7 @@ from scipy.linalg import blas, lapack
 
 from matrixcook.codegen.kernels.functions import least
 from matrixcook.codegen.kernels.processor import HAS_AVX512
-from matrixcook.codegen.kernels.threads import over_shares, thread_count, totals, with_own_threads
+from matrixcook.codegen.kernels.threads import MOST_THREADS, over_shares, thread_count, totals, with_own_threads
 from matrixcook.codegen.least_squares.problem import EPS, Array, Problem, without_origin
 from matrixcook.codegen.least_squares.products import lower_gram, product
 from matrixcook.codegen.least_squares.summary import Fit, Summary
@@ -76,8 +76,11 @@ def solve_normal(problem: Problem, may_share: bool) -> Fit | None:
     if not (may_share and is_shared(n, d)):
         return _solve_normal(problem, lambda function, *operands: function(problem, *operands))
 
+    # The thread that has the penalty is spared as many rows of the data, though never all of its share.
+    spared = 0 if problem.penalty is None else min(len(problem.penalty), n // MOST_THREADS)
+
     def shared(function: Callable[..., Sequence[Array]], *operands: Array) -> Sequence[Array]:
-        return over_shares(lambda rows: function(problem.part(rows), *operands), n)
+        return over_shares(lambda rows: function(problem.part(rows), *operands), n + spared)
 
     return with_own_threads(_solve_normal, problem, shared)
 
@@ -101,7 +104,7 @@ def _products(problem: Problem, origin: Array) -> Sequence[Array]:
     for A, B in blocks:
         gram = lower_gram(A, onto=gram)
         moments += product(A.T, B)
-    if problem.penalty is not None and len(problem.penalty):
+    if problem.penalty is not None:
         first = int(problem.intercept)
         gram[first:, first:] += lower_gram(problem.penalty)
     return [gram, moments]

@@ -33,10 +33,9 @@ class Problem(NamedTuple):
         return self.X.shape[1] + self.intercept
 
     def part(self, rows: slice) -> "Problem":
-        """Some rows of the data and as large a share of the penalty's, so that the parts' Gram matrices add up."""
-        weights, penalty = None if self.weights is None else self.weights[rows], self.penalty
-        if penalty is not None:
-            penalty = penalty[rows.start * len(penalty) // len(self.X) : rows.stop * len(penalty) // len(self.X)]
+        """Some rows of the data. The penalty goes with the last, so that the parts' Gram matrices add up."""
+        weights = None if self.weights is None else self.weights[rows]
+        penalty = self.penalty if rows.stop >= len(self.X) else None
         return self._replace(X=self.X[rows], Y=self.Y[rows], weights=weights, penalty=penalty)
 
     def row_blocks(self) -> tuple[slice, ...]:
