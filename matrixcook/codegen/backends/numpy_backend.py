@@ -17,6 +17,7 @@ from matrixcook.codegen.least_squares import least_squares
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.passes import leaves_cores_to_fits, takes_own_threads, with_row_passes
 from matrixcook.codegen.planning.planner import plan
+from matrixcook.codegen.planning.products import axes
 from matrixcook.codegen.planning.steps import Plan, Step, all_steps
 from matrixcook.codegen.planning.triangles import with_tuned_triangles
 from matrixcook.codegen.source import dialects, recipes
@@ -145,8 +146,8 @@ def numpy_plan(formulas: Sequence[Node], context: Context) -> Plan:
 
 
 def _broadcasts_a_vector(step: Step) -> bool:
-    is_matrix = step.shape is not None and 1 not in step.shape
-    return is_matrix and any(part.kernel == "column" or (part.shape or ()).count(1) == 1 for part in step.operands)
+    own, *others = (len(axes(part.shape)) if part.shape else None for part in (step, *step.operands))
+    return own == 2 and (1 in others or any(part.kernel == "column" for part in step.operands))
 
 
 def _keep_freed_memory() -> None:

@@ -23,6 +23,8 @@ _SMALLEST_FACTORED = 1000  # a smaller Cholesky factorisation runs too slowly to
 
 def scale(a: Array, b: Array, out: Array | None = None) -> Array:
     """An entrywise product that broadcasts. NumPy would copy long rows into its buffers, at up to thrice the time."""
+    if np.broadcast(a, b).size < _MANY:
+        return np.multiply(a, b, out)
     with np.errstate():  # which restores the size: see np.setbufsize
         np.setbufsize(2 * _LONG_ROW)
         return np.multiply(a, b, out)
@@ -53,7 +55,7 @@ def weighted_gram(x: Array, weights: Array, gram: Callable[[Array], Array]) -> A
     negative = weights < 0
     count = np.count_nonzero(negative)
     if not count:
-        return gram((scale if x.size >= _MANY else np.multiply)(np.sqrt(weights)[:, None], x))
+        return gram(scale(np.sqrt(weights)[:, None], x))
     order = np.argsort(negative, kind="stable")
     rows = x.take(order, axis=0)
     rows *= np.sqrt(np.abs(weights[order]))[:, None]

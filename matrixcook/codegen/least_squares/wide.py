@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from matrixcook.codegen.kernels.pools import mirrored
 from matrixcook.codegen.least_squares.normal import Cholesky, is_safe
 from matrixcook.codegen.least_squares.orthogonal import graded_qr, solve_orthogonal
 from matrixcook.codegen.least_squares.problem import Array, Problem, without_origin
@@ -55,7 +56,7 @@ def _solve_dual(A: Array, B: Array, ridge: float, constant: Array | None, offset
         if not size > 1e-12 * (offsets @ offsets):
             return None
         # Centring makes `constant` a null vector. B has no part along it, so any eigenvalue may stand there.
-        gram = centred(centred(np.tril(gram) + np.tril(gram, -1).T).T) + (size / len(A)) * (constant * constant.T)
+        gram = centred(centred(mirrored(gram)).T) + (size / len(A)) * (constant * constant.T)
     gram.flat[:: len(A) + 1] += ridge
     factor = Cholesky(gram)
     if not factor.is_accurate:

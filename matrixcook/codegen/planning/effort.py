@@ -54,10 +54,9 @@ class Effort:
         steps = [step for step in loop.body.steps if step.kernel not in SHAPING]
         blocks = max(2, self._context.count(length) / loop.options["rows"])
         stacked = [step for step in loop.body.results if length in (step.shape or ())]
-        sums = [step for step in loop.body.results if step not in stacked]
         work = sum(self._arithmetic(step, in_pass=True) + _NEAR * sum(self._touched(step)) for step in steps)
         work += sum(self._traffic(self._entries(step)) for step in (*loop.body.parameters, *stacked * 3))
-        work += blocks * _FAR * sum(map(self._entries, sums))
+        work += blocks * _FAR * self._summed_entries(loop.body, length)
         threads = min(self._cores, MOST_THREADS)
         return _START + work / threads + blocks / max(1, threads // 2) * len(steps) * _TURN
 
@@ -79,8 +78,10 @@ class Effort:
 
     def can_keep_sums(self, body: Plan, length: Size, rows: int) -> bool:
         """Whether the sums of all the blocks together take no more room than one block."""
-        entries = sum(self._entries(step) for step in body.results if length not in (step.shape or ()))
-        return entries * self._context.count(length) <= _BLOCK * rows
+        return self._summed_entries(body, length) * self._context.count(length) <= _BLOCK * rows
+
+    def _summed_entries(self, body: Plan, length: Size) -> int:
+        return sum(self._entries(step) for step in body.results if length not in (step.shape or ()))
 
     def _traffic(self, entries: int) -> int:
         return entries * (_NEAR if entries <= _BLOCK else self._large)
