@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
@@ -10,11 +12,14 @@ settings.register_profile("thorough", settings.get_profile("quick"), max_example
 settings.load_profile("quick")
 
 
-@pytest.fixture(scope="module", params=[1, 3], ids="{} threads".format)
+@pytest.fixture(scope="module", params=["one thread", "rows", "strips"])
 def fits_on_threads(request):
-    """Small data takes the route of large data too: its rows shared among our threads, inside a threaded plan."""
-    with pytest.MonkeyPatch.context() as patch, threadpool_limits(request.param):
-        if request.param > 1:
+    """Small data takes the routes of large data too: shared among our threads, inside a threaded plan."""
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1 if request.param == "one thread" else 3):
+        if request.param == "strips":
+            patch.setattr(normal, "_NARROWEST_IN_STRIPS", 1)
+            patch.setattr(normal, "_MOST_ROWS_PER_COLUMN", math.inf)
+        if request.param != "one thread":
             patch.setattr(normal, "is_shared", lambda rows, columns: True)
             fit = kernel._fit
             patch.setattr(kernel, "_fit", lambda problem, may_share: with_own_threads(fit, problem, True))

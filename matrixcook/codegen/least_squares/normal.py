@@ -11,7 +11,7 @@ from matrixcook.codegen.kernels.functions import least
 from matrixcook.codegen.kernels.processor import HAS_AVX512
 from matrixcook.codegen.kernels.threads import MOST_THREADS, over_shares, thread_count, totals, with_own_threads
 from matrixcook.codegen.least_squares.problem import EPS, Array, Problem, without_origin
-from matrixcook.codegen.least_squares.products import lower_gram, product
+from matrixcook.codegen.least_squares.products import lower_gram, product, products_in_strips
 from matrixcook.codegen.least_squares.summary import Fit, Summary
 
 # Bounds on the amplification, 1/λmin of the Gram matrix scaled to a unit diagonal.
@@ -22,6 +22,8 @@ _LEAST_SAFE, _GREATEST_SAFE = 1e-100, 1e100  # norms whose squares and products 
 _SMALL_ENTRIES = 2000
 # The BLAS shares the Gram matrix of a narrow design badly among its threads, so ours take the rows.
 _WIDEST_SHARED, _LEAST_SHARED_WORK = 320 if HAS_AVX512 else 1000, 4e7
+# A Gram matrix for each thread could outweigh a design this squat, for which strips of a single one are as fast.
+_NARROWEST_IN_STRIPS, _MOST_ROWS_PER_COLUMN = 450, 6
 _READING = 30  # an entry takes as long to read as so many multiplications
 
 
@@ -110,6 +112,13 @@ def _products(problem: Problem, origin: Array) -> Sequence[Array]:
     return [gram, moments]
 
 
+def _suits_strips(problem: Problem) -> bool:
+    n, d = problem.X.shape
+    if thread_count() == 1 or d < _NARROWEST_IN_STRIPS or n > _MOST_ROWS_PER_COLUMN * d:
+        return False
+    return problem.X.flags.forc and problem.weights is None and problem.penalty is None and not problem.intercept
+
+
 def _descent(problem: Problem, origin: Array, solution: Array) -> Sequence[Array]:
     return totals([product(A.T, B - product(A, solution))] for A, B in _blocks(problem, origin))
 
@@ -118,7 +127,7 @@ def _solve_normal(problem: Problem, over_rows: Callable[..., Sequence[Array]]) -
     X, Y, _, intercept, ridge, penalty, _ = problem
     (n, d), k, first = X.shape, Y.shape[1], int(intercept)
     origin = _typical_row(X, Y) if intercept else np.zeros(d + k)
-    gram, moments = over_rows(_products, origin)
+    gram, moments = products_in_strips(X, Y) if _suits_strips(problem) else over_rows(_products, origin)
     if ridge:
         gram.flat[first * (len(gram) + 1) :: len(gram) + 1] += ridge
 
