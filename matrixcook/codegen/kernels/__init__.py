@@ -3,6 +3,7 @@
 from matrixcook.codegen.kernels.assumptions import *  # noqa: F403
 from matrixcook.codegen.kernels.factorisations import *  # noqa: F403
 from matrixcook.codegen.kernels.functions import *  # noqa: F403
+from matrixcook.codegen.kernels.lanes import *  # noqa: F403
 from matrixcook.codegen.kernels.products import *  # noqa: F403
 from matrixcook.codegen.kernels.row_blocks import *  # noqa: F403
 from matrixcook.codegen.kernels.structure import *  # noqa: F403

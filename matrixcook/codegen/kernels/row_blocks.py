@@ -31,8 +31,7 @@ def over_row_blocks(
     """
     direction = next(_directions) if may_turn else 1
     threads, length = thread_count(), arrays[0].shape[axes[0]]
-    # With more threads each must run for longer between its turns at the interpreter.
-    blocks = stretches(length, threads * math.ceil(length / rows / threads / max(1, threads // 2)))
+    blocks = stretches(length, threads * math.ceil(length / rows / threads / block_growth(threads)))
     wholes = [np.empty(shape[::-1]).T if axis else np.empty(shape) for axis, shape in stacked]
 
     def storing(targets: Sequence[Array], values: Sequence[Array]) -> Sequence[Array]:
@@ -49,6 +48,11 @@ def over_row_blocks(
         return totals(values if direction == 1 else reversed([*values]))
 
     return dict(enumerate([*wholes, *over_shares(over, len(blocks))]))
+
+
+def block_growth(threads: int) -> int:
+    """With more threads each must run for longer between its turns at the interpreter."""
+    return max(1, threads // 2)
 
 
 def _cut(array: Array, axis: int, blocks: Sequence[slice]) -> Iterable[Array]:

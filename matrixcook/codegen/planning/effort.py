@@ -9,7 +9,9 @@ from collections.abc import Iterable
 
 from matrixcook.algebra.entrywise import FUNCTIONS
 from matrixcook.algebra.sizes import Size
-from matrixcook.codegen.kernels.processor import HAS_AVX512
+from matrixcook.codegen.kernels.lanes import LANE_COLUMNS
+from matrixcook.codegen.kernels.processor import HAS_AVX512, HAS_ONLY_AVX2
+from matrixcook.codegen.kernels.row_blocks import block_growth
 from matrixcook.codegen.kernels.threads import MOST_THREADS
 from matrixcook.codegen.planning.context import Context
 from matrixcook.codegen.planning.steps import Plan, Step
@@ -19,14 +21,14 @@ _ARITHMETIC = frozenset(("add", "subtract", "multiply", "divide", "negative", "s
 BY_ENTRY = _ARITHMETIC | {*FUNCTIONS, "sqrt", "power", "expm1", "log1p"}
 ROW_BY_ROW = frozenset(("row_logsumexp", "row_softmax"))
 SHAPING = frozenset(("transpose", "column"))
-_PRODUCTS = frozenset(("matmul", "symmetric_matmul", "triangular_matmul", "solve_by_inverse", "solve_both_by_inverse"))
+_DENSE = frozenset(("matmul", "product_in_lanes", "solve_both_by_inverse"))
+_PRODUCTS = _DENSE | {"symmetric_matmul", "triangular_matmul", "solve_by_inverse"}
 _SYMMETRIC = frozenset(("gram", "weighted_gram"))
 CONTRACTING = _PRODUCTS | _SYMMETRIC | {"sum", "inner", "row_dots"}
 
 _BLOCK = 120_000  # entries; about a core's own cache
-# What is only read may spill into the shared cache, for fewer turns. Cores with AVX-512 have more cache of their own.
-_READ_BLOCK = 240_000 if HAS_AVX512 else 100_000
-_IN_SHARED_CACHE = 2_500_000  # entries
+_READ_BLOCK = 240_000  # what is only read may spill into the shared cache, for fewer turns and longer runs
+_IN_SHARED_CACHE, _MOSTLY_IN_MEMORY = 2_500_000, 5_000_000  # entries
 # Multiplications. With AVX-512, OpenBLAS reads the operands of a smaller product where they lie, at twice the speed.
 _UNPACKED = 1_000_000 if HAS_AVX512 else math.inf
 _NARROW = 32
@@ -38,7 +40,7 @@ _START = 7_000_000 if HAS_AVX512 else 5_000_000  # of a pass
 
 class Effort:
     def __init__(self, plan: Plan, context: Context, cores: int) -> None:
-        self._context, self._cores = context, cores
+        self._context, self._cores, self._threads = context, cores, min(cores, MOST_THREADS)
         footprint = sum(context.entries(step) for step in plan.steps if step.kernel not in VIEWS)
         self._large = _CACHED if footprint <= _IN_SHARED_CACHE else _FAR
 
@@ -57,8 +59,7 @@ class Effort:
         work = sum(self._arithmetic(step, in_pass=True) + _NEAR * sum(self._touched(step)) for step in steps)
         work += sum(self._traffic(self._entries(step)) for step in (*loop.body.parameters, *stacked * 3))
         work += blocks * _FAR * self._summed_entries(loop.body, length)
-        threads = min(self._cores, MOST_THREADS)
-        return _START + work / threads + blocks / max(1, threads // 2) * len(steps) * _TURN
+        return _START + work / self._threads + blocks / block_growth(self._threads) * len(steps) * _TURN
 
     def block_rows(self, body: Plan, length: Size) -> int:
         """Enough rows to fill the cache or, if that is more, to repay reading what every block reads whole."""
@@ -69,12 +70,20 @@ class Effort:
             if step.kernel not in SHAPING
         ]
         whole = max((self._context.entries(step) for step in values if length not in (step.shape or ())), default=0)
-        rooms = [(_BLOCK, made), (_READ_BLOCK, body.parameters)]
+        read = min(_READ_BLOCK, _IN_SHARED_CACHE // self._threads // block_growth(self._threads))
+        rooms = [(_BLOCK, made), (read, body.parameters)]
         limits = [room / self._entries(step) for room, steps in rooms for step in steps if length in (step.shape or ())]
         for step in body.steps:
             if step.kernel in _PRODUCTS and self._narrowest(step, *step.operands) <= _NARROW:
                 limits.append(_UNPACKED / math.sqrt(math.prod(self._sides(step))))
         return max(1, int(min(limits) * self._context.count(length)), math.isqrt(whole) * (whole > _BLOCK))
+
+    def gains_from_lanes(self, step: Step, length: Size) -> bool:
+        """For the first step of a pass to read its matrix. Lanes lose in cache, and were timed only with AVX2."""
+        if not HAS_ONLY_AVX2 or step.kernel != "matmul" or step.shape != (length, 1):
+            return False
+        entries = self._entries(step.operands[0])
+        return entries >= _MOSTLY_IN_MEMORY and entries // self._context.count(length) in LANE_COLUMNS
 
     def can_keep_sums(self, body: Plan, length: Size, rows: int) -> bool:
         """Whether the sums of all the blocks together take no more room than one block."""
@@ -108,8 +117,7 @@ class Effort:
 
     def _arithmetic(self, step: Step, in_pass: bool = False) -> float:
         if step.kernel in _PRODUCTS | _SYMMETRIC:
-            is_dense = step.kernel in ("matmul", "solve_both_by_inverse")
-            share = 2 if is_dense else 1.5 if in_pass and step.kernel in _PRODUCTS else 1.2
+            share = 2 if step.kernel in _DENSE else 1.5 if in_pass and step.kernel in _PRODUCTS else 1.2
             is_packed = not in_pass and 1 < self._narrowest(step, *step.operands) <= _NARROW
             return math.sqrt(math.prod(self._sides(step))) * share * (1 + is_packed)
         if step.kernel in USES_SCIPY:

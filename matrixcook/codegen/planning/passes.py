@@ -127,6 +127,9 @@ def _pass(
     exported = sorted(filter(is_needed_outside, group), key=lambda step: _role(step, length) == "sums")
     body = Plan(list(copies.values()), [copies[step] for step in exported])
     body.parameters = [step for step in body.inputs if length in (step.shape or ())]
+    for step in _first_readers(body):
+        if effort.gains_from_lanes(step, length):
+            step.kernel = "product_in_lanes"
     rows = effort.block_rows(body, length)
     options = {
         "rows": rows,
@@ -136,6 +139,17 @@ def _pass(
         "exported": exported,
     }
     return Step("row_blocks", body.inputs, options, body=body), group
+
+
+def _first_readers(body: Plan) -> list[Step]:
+    """The steps that bring their first operand's block into the cache."""
+    unread, readers = set(body.parameters), []
+    for step in body.steps:
+        if step.kernel not in SHAPING:
+            sources = [operand.operands[0] if operand.kernel == "transpose" else operand for operand in step.operands]
+            readers += [step] * (sources[0] in unread)
+            unread -= set(sources)
+    return readers
 
 
 def _axes(step: Step) -> tuple[Size, ...]:

@@ -166,6 +166,7 @@ NUMPY = FACTORISING | {
     "norm": "k.norm({0}, inner)",
     "matmul": "matmul({0}, {1})",
     "symmetric_matmul": "symmetric_matmul({0}, {1})",
+    "product_in_lanes": "k.product_in_lanes({0}, {1})",
     "scale": "k.scale({0}, {1})",
     "outer": "k.outer({0}, {1}, matmul)",
     "gram": "gram({0})",
