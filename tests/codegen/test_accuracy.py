@@ -24,7 +24,7 @@ BOTH = pytest.mark.parametrize("make", [compiled, sourced])
 
 
 @BOTH
-@pytest.mark.parametrize("copies", [1, 400])
+@pytest.mark.parametrize("copies", [1, 1000])
 @pytest.mark.parametrize(
     ("text", "reference"),
     [

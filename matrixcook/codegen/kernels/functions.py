@@ -6,12 +6,14 @@ import numpy as np
 from scipy import special
 
 from matrixcook.codegen.kernels.pools import Array
+from matrixcook.codegen.kernels.processor import HAS_AVX512
 
-_FEW = 1000  # entries; from here on, several vectorised passes beat one that is not
+# Entries from which several passes beat one that is not vectorised. NumPy vectorises exp only for AVX-512.
+_MANY_SIGMOIDS, _MANY_SOFTPLUSES = 1000 if HAS_AVX512 else 5000, 200
 
 
 def sigmoid(x: Array, overwrite: bool = False) -> Array:
-    if getattr(x, "size", 1) < _FEW:
+    if getattr(x, "size", 1) < _MANY_SIGMOIDS:
         return special.expit(x)
     result = np.negative(x, x if overwrite else None)
     with np.errstate(over="ignore"):
@@ -21,7 +23,7 @@ def sigmoid(x: Array, overwrite: bool = False) -> Array:
 
 
 def softplus(x: Array) -> Array:
-    if getattr(x, "size", 1) < _FEW / 5:
+    if getattr(x, "size", 1) < _MANY_SOFTPLUSES:
         return np.logaddexp(0.0, x)
     result = np.copysign(x, -1.0)
     np.log1p(np.exp(result, result), result)
