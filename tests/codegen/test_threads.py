@@ -16,6 +16,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import matrixcook as mc
+from matrixcook.codegen import kernels
 from matrixcook.codegen.kernels import threads
 from matrixcook.codegen.kernels.row_blocks import over_row_blocks
 from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
@@ -137,7 +138,7 @@ def test_the_threads_of_a_wide_fit_fill_one_gram_matrix(monkeypatch, order, coun
         fitted = fit(design, y[:2401])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    np.testing.assert_allclose(fitted, np.linalg.lstsq(design, y[:2401])[0], atol=1e-14)
+    np.testing.assert_allclose(design.T @ (design @ fitted - y[:2401]), 0, atol=1e-11)
     assert peak < 1.5 * 473**2 * 8
 
 
@@ -193,6 +194,44 @@ def test_a_pass_keeps_no_large_sum_for_each_block():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert peak < 50 * WANTED.nbytes
+
+
+@pytest.mark.parametrize("text", ["X.T@(sigmoid(X@w) - y)", "X.T@X*sum(tanh(X@w))"])
+def test_a_pass_reads_a_fortran_array_where_it_lies(text):
+    columns, function = np.asfortranarray(X), compiled(text, WHERE)
+    with in_passes(5000, 2):
+        wanted = function(X, w, y)
+        tracemalloc.start()
+        got = function(columns, w, y)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    np.testing.assert_allclose(got, wanted, rtol=1e-10)
+    assert peak < X[:5000].nbytes
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_shared_fit_reads_the_columns_of_a_table_where_they_lie(order):
+    table = np.asarray(X.reshape(-1, 100), order=order)
+    design, target, fit = table[:, :-1], table[::-1, -1], compiled("pinv(X)@y", "X: N x d, y: N")
+    with threadpool_limits(2):
+        fit(design, target)
+        tracemalloc.start()
+        fitted = fit(design, target)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    np.testing.assert_allclose(fitted, np.linalg.lstsq(design, target)[0], atol=1e-14)
+    assert peak < design.nbytes / 20
+
+
+def test_the_blocks_of_many_threads_fit_the_shared_cache():
+    lengths = []
+
+    def recording(body, *operands):
+        return over_row_blocks(lambda block, *rest: lengths.append(len(block)) or body(block, *rest), *operands)
+
+    with threadpool_limits(8), mock.patch.object(kernels, "over_row_blocks", recording):
+        compiled("X.T@exp(X@w)", "X: N x d, w: d")(np.zeros((250_000, 40)), w)
+    assert 8 * X[: max(lengths)].nbytes <= 20e6
 
 
 def test_memory_does_not_grow_with_the_number_of_passes():

@@ -127,7 +127,7 @@ class NumpyFunction(Compiled):
         if any(context.entries(step) >= _WORTH_RELEASING for step in all_steps(steps)):
             _keep_freed_memory()
         is_threaded = takes_own_threads(steps, context)
-        pool = pools.SERIAL if is_threaded else _pool(steps, context)
+        pool = pools.THREADED if is_threaded else _pool(steps, context)
         fit = functools.partial(least_squares, may_share=is_threaded or leaves_cores_to_fits(steps, context))
         namespace = NAMESPACE | pool._asdict() | {"pool": pool, "least_squares": fit}
         run = self._function(steps, layout, dialects.NUMPY, namespace, is_large)

@@ -9,7 +9,8 @@ from matrixcook.codegen.kernels.pools import Array
 from matrixcook.codegen.kernels.processor import HAS_AVX512
 
 # Entries from which several passes beat one that is not vectorised. NumPy vectorises exp only for AVX-512.
-_MANY_SIGMOIDS, _MANY_SOFTPLUSES = 1000 if HAS_AVX512 else 5000, 200
+_MANY_SIGMOIDS = 1000 if HAS_AVX512 else 5000
+_MANY_SOFTPLUSES = 200
 
 
 def sigmoid(x: Array, overwrite: bool = False) -> Array:

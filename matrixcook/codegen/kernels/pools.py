@@ -55,6 +55,19 @@ def _numpy_matmul(a: Array, b: Array) -> Array:
     return np.hstack([a, np.zeros_like(a)]) @ np.vstack([b, np.zeros_like(b)]) if a.size * b.size > 10**5 else a.dot(b)
 
 
+def is_readable(a: Array) -> bool:
+    """Whether the BLAS can read an array where it lies: it is contiguous, or a block of a matrix that is."""
+    if a.flags.forc:
+        return True
+    return a.ndim == 2 and any(m.strides[1] == m.itemsize and m.strides[0] >= m[0].nbytes for m in (a, a.T))
+
+
+def threaded_matmul(a: Array, b: Array) -> Array:
+    """`dot` would copy a block that is not contiguous, and `@` lets other threads run only if its result is large."""
+    a, b = a if is_readable(a) else a.copy("K"), b if is_readable(b) else b.copy("K")
+    return a.dot(b) if a.flags.forc and b.flags.forc else a @ b
+
+
 def _inner_by(dot: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
     def inner(a: Array, b: Array) -> Array:
         if a.ndim == 1:
@@ -111,7 +124,7 @@ def _in_dense_strips(t: Array, b: Array, lower: bool, overwrite: bool = False) -
     It cannot overwrite. NumPy 2.2's `matmul` is very slow on strides that the BLAS cannot read.
     """
     n = len(t)
-    if n < 2 * _TRIANGLE_STRIP or not (t.flags.forc and b.flags.forc):
+    if n < 2 * _TRIANGLE_STRIP or not (is_readable(t) and is_readable(b)):
         return b.T.dot(t.T).T if b.flags.f_contiguous else t.dot(b)
     result = np.empty(b.shape)  # in C order: NumPy 2.3.0 fills a transposed `out` wrongly
     for rows in stretches(n, min(4, n // _TRIANGLE_STRIP)):
@@ -142,3 +155,5 @@ SCIPY = Pool(
 )
 # Where the BLAS starts no threads: `dot` costs the least to call, and always lets other threads run.
 SERIAL = NUMPY._replace(matmul=np.ndarray.dot, gram=lambda a: a.T.dot(a))
+# On threads of our own, which meet blocks of either memory order.
+THREADED = SERIAL._replace(matmul=threaded_matmul, gram=lambda a: threaded_matmul(a.T, a))

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from matrixcook.codegen.kernels.functions import least
+from matrixcook.codegen.kernels.pools import is_readable
 from matrixcook.codegen.kernels.processor import HAS_AVX512
 from matrixcook.codegen.kernels.threads import MOST_THREADS, over_shares, thread_count, totals, with_own_threads
 from matrixcook.codegen.least_squares.problem import EPS, Array, Problem, without_origin
@@ -90,8 +91,7 @@ def solve_normal(problem: Problem, may_share: bool) -> Fit | None:
 def _blocks(problem: Problem, origin: Array) -> Iterable[tuple[Array, Array]]:
     X, Y = problem.X, problem.Y
     is_broad = X.shape[1] > 64
-    # Some rows of a Fortran array, which the BLAS reads where they lie.
-    is_share = thread_count() > 1 and X.strides[0] == X.itemsize and X.strides[1] >= len(X) * X.itemsize
+    is_share = thread_count() > 1 and is_readable(X)  # such as some rows of a Fortran array
     if problem.intercept or problem.weights is not None or not (X.flags.forc or (is_broad and is_share)):
         return problem.blocks(origin)
     # A narrow X is bound by memory: take both products of a block while it is in the cache.
@@ -113,6 +113,7 @@ def _products(problem: Problem, origin: Array) -> Sequence[Array]:
 
 
 def _suits_strips(problem: Problem) -> bool:
+    """On our threads, whether they were taken for this fit or for the plan around it."""
     n, d = problem.X.shape
     if thread_count() == 1 or d < _NARROWEST_IN_STRIPS or n > _MOST_ROWS_PER_COLUMN * d:
         return False

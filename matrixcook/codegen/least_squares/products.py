@@ -8,20 +8,15 @@ import math
 import numpy as np
 from scipy.linalg import blas
 
-from matrixcook.codegen.kernels.pools import by_columns, scipy_matmul
+from matrixcook.codegen.kernels.pools import by_columns, scipy_matmul, threaded_matmul
 from matrixcook.codegen.kernels.threads import over_shares, thread_count
 from matrixcook.codegen.least_squares.problem import Array
-
-
-def _on_this_thread(A: Array, B: Array) -> Array:
-    # `dot` would copy a share of the rows of a Fortran array, and `@` lets others run only if its result is large.
-    return A.dot(B) if A.flags.forc else A @ B
 
 
 def product(A: Array, B: Array) -> Array:
     """AB, copying neither if it is contiguous in either order."""
     if thread_count() > 1:
-        return _on_this_thread(A, B)
+        return threaded_matmul(A, B)
     return scipy_matmul(A, B[:, 0])[:, None] if B.shape[1] == 1 else scipy_matmul(A, B)
 
 
@@ -31,14 +26,14 @@ def lower_gram(A: Array, onto: Array | None = None) -> Array:
     What lies above the diagonal is not to be read.
     """
     if thread_count() > 1:
-        gram = _on_this_thread(A.T, A).T
+        gram = threaded_matmul(A.T, A).T
         return gram if onto is None else np.add(onto, gram, onto)
     matrix, flipped = by_columns(A)
     return blas.dsyrk(1.0, matrix, onto is not None, onto, not flipped, lower=True, overwrite_c=True)
 
 
 def products_in_strips(A: Array, B: Array) -> tuple[Array, Array]:
-    """`lower_gram(A)` and AᵀB on our threads, each filling an equal area of one triangle."""
+    """`lower_gram(A)` and AᵀB on our threads. Each fills as much of the one triangle as it has of the rows."""
     n, d = A.shape
     upper = np.zeros((d, d))
 

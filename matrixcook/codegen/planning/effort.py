@@ -70,6 +70,7 @@ class Effort:
             if step.kernel not in SHAPING
         ]
         whole = max((self._context.entries(step) for step in values if length not in (step.shape or ())), default=0)
+        # The blocks of all the threads, as the pass will lengthen them, must fit the shared cache together.
         read = min(_READ_BLOCK, _IN_SHARED_CACHE // self._threads // block_growth(self._threads))
         rooms = [(_BLOCK, made), (read, body.parameters)]
         limits = [room / self._entries(step) for room, steps in rooms for step in steps if length in (step.shape or ())]

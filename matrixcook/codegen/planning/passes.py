@@ -127,9 +127,7 @@ def _pass(
     exported = sorted(filter(is_needed_outside, group), key=lambda step: _role(step, length) == "sums")
     body = Plan(list(copies.values()), [copies[step] for step in exported])
     body.parameters = [step for step in body.inputs if length in (step.shape or ())]
-    for step in _first_readers(body):
-        if effort.gains_from_lanes(step, length):
-            step.kernel = "product_in_lanes"
+    _choose_lanes(body, length, effort)
     rows = effort.block_rows(body, length)
     options = {
         "rows": rows,
@@ -141,15 +139,15 @@ def _pass(
     return Step("row_blocks", body.inputs, options, body=body), group
 
 
-def _first_readers(body: Plan) -> list[Step]:
-    """The steps that bring their first operand's block into the cache."""
-    unread, readers = set(body.parameters), []
+def _choose_lanes(body: Plan, length: Size, effort: Effort) -> None:
+    """Only for a product that brings its block into the cache: later ones find it there."""
+    unread = set(body.parameters)
     for step in body.steps:
         if step.kernel not in SHAPING:
             sources = [operand.operands[0] if operand.kernel == "transpose" else operand for operand in step.operands]
-            readers += [step] * (sources[0] in unread)
+            if sources[0] in unread and effort.gains_from_lanes(step, length):
+                step.kernel = "product_in_lanes"
             unread -= set(sources)
-    return readers
 
 
 def _axes(step: Step) -> tuple[Size, ...]:
