@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 import random
+import tracemalloc
 from unittest import mock
 
 import numpy as np
@@ -76,6 +77,15 @@ def in_passes(rows, threads):
         threadpool_limits(threads),
     ):
         yield
+
+
+def with_peak_memory(function, *arguments):
+    """The result of a call, and the most bytes that it held at once."""
+    tracemalloc.start()
+    try:
+        return function(*arguments), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def assert_agrees(nodes, compile_, seed=0, sizes=None):

@@ -6,7 +6,6 @@ import multiprocessing
 import subprocess
 import sys
 import threading
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -21,7 +20,7 @@ from matrixcook.codegen.kernels import threads
 from matrixcook.codegen.kernels.row_blocks import over_row_blocks
 from matrixcook.codegen.kernels.threads import over_shares, with_own_threads
 from matrixcook.codegen.least_squares import normal
-from tests.codegen.harness import compiled, declared, in_passes
+from tests.codegen.harness import compiled, declared, in_passes, with_peak_memory
 
 RNG = np.random.default_rng(0)
 X, w, y = RNG.standard_normal((60_000, 40)), RNG.standard_normal(40) / 6, RNG.standard_normal(60_000)
@@ -134,10 +133,7 @@ def test_the_threads_of_a_wide_fit_fill_one_gram_matrix(monkeypatch, order, coun
     design, fit = X.reshape(-1, 480)[:2401, :473].copy(order), compiled("pinv(X)@y", "X: N x d, y: N")
     with threadpool_limits(count):
         fit(design, y[:2401])
-        tracemalloc.start()
-        fitted = fit(design, y[:2401])
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        fitted, peak = with_peak_memory(fit, design, y[:2401])
     np.testing.assert_allclose(design.T @ (design @ fitted - y[:2401]), 0, atol=1e-11)
     assert peak < 1.5 * 473**2 * 8
 
@@ -188,11 +184,7 @@ def test_a_pass_keeps_no_large_sum_for_each_block():
     with in_passes(20, 2):
         function = compiled("X.T@diag(sigmoid(X@w))@X", WHERE)
         function(X[:8000], w, y[:8000])
-        tracemalloc.start()
-        for _ in range(2):
-            function(X[:8000], w, y[:8000])
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        _, peak = with_peak_memory(lambda: [function(X[:8000], w, y[:8000]) for _ in range(2)])
     assert peak < 50 * WANTED.nbytes
 
 
@@ -201,10 +193,7 @@ def test_a_pass_reads_a_fortran_array_where_it_lies(text):
     columns, function = np.asfortranarray(X), compiled(text, WHERE)
     with in_passes(5000, 2):
         wanted = function(X, w, y)
-        tracemalloc.start()
-        got = function(columns, w, y)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        got, peak = with_peak_memory(function, columns, w, y)
     np.testing.assert_allclose(got, wanted, rtol=1e-10)
     assert peak < X[:5000].nbytes
 
@@ -215,10 +204,7 @@ def test_a_shared_fit_reads_the_columns_of_a_table_where_they_lie(order):
     design, target, fit = table[:, :-1], table[::-1, -1], compiled("pinv(X)@y", "X: N x d, y: N")
     with threadpool_limits(2):
         fit(design, target)
-        tracemalloc.start()
-        fitted = fit(design, target)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        fitted, peak = with_peak_memory(fit, design, target)
     np.testing.assert_allclose(fitted, np.linalg.lstsq(design, target)[0], atol=1e-14)
     assert peak < design.nbytes / 20
 
@@ -241,10 +227,7 @@ def test_memory_does_not_grow_with_the_number_of_passes():
         H = H / mc.sum(mc.exp(H))
     function = mc.lambdify(symbols, H)
     function(X, np.eye(40))
-    tracemalloc.start()
-    function(X, np.eye(40))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    _, peak = with_peak_memory(function, X, np.eye(40))
     assert peak < 3.5 * X.nbytes
 
 

@@ -56,6 +56,6 @@ def block_growth(threads: int) -> int:
 
 
 def _cut(array: Array, axis: int, blocks: Sequence[slice]) -> Iterable[Array]:
-    """Views if the BLAS can read them. Otherwise each is copied once, where every product would copy it again."""
+    """Views of an array that is contiguous in either order. Of any other, each block is copied once for all steps."""
     views = map(array.__getitem__, [(slice(None), block) for block in blocks] if axis else blocks)
     return views if array.flags.forc else map(operator.methodcaller("copy", "K"), views)

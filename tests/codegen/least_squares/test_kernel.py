@@ -1,7 +1,5 @@
 """The kernel against exact solutions from mpmath, and against NumPy's lstsq."""
 
-import tracemalloc
-
 import mpmath
 import numpy as np
 import pytest
@@ -10,6 +8,7 @@ from hypothesis import strategies as st
 
 from matrixcook.codegen.least_squares import fit_summary, least_squares, merge, recording, summarise
 from matrixcook.errors import ArgumentError, ShapeError, SingularMatrixError
+from tests.codegen.harness import with_peak_memory
 
 pytestmark = pytest.mark.usefixtures("fits_on_threads")
 
@@ -191,10 +190,9 @@ def test_merged_summaries_do_not_square_the_condition_number(intercept):
 def test_at_most_one_copy_of_the_design(shape, collinear):
     X = np.random.default_rng(0).standard_normal(shape)
     X[:, 1] += collinear * 1e6 * X[:, 0]
-    tracemalloc.start()
-    least_squares(X, X[:, 2], weights=np.full(len(X), 2.0), ridge=1e-9, intercept=True)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    _, peak = with_peak_memory(
+        lambda: least_squares(X, X[:, 2], weights=np.full(len(X), 2.0), ridge=1e-9, intercept=True)
+    )
     assert peak < (1.2 if shape[0] < shape[1] else 0.5) * X.nbytes
 
 
